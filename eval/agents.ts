@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { JsonObject } from '../src/base/json.ts';
 import { findFolders } from '../src/config/folders.ts';
 import { countIn, objectIn, objectsIn, textIn } from '../src/models/loose-json.ts';
-import type { Usage } from '../src/models/model-types.ts';
+import type { Usage } from '../src/protocol/events.ts';
 import type { Arena, Launch } from './arena.ts';
 import type { Target } from './target.ts';
 

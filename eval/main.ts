@@ -10,8 +10,8 @@ import {
   resolveSettings,
   type SettingsOptions,
   wholeNumber,
-} from '../src/interfaces/cli/access-options.ts';
-import type { Usage } from '../src/models/model-types.ts';
+} from '../src/frontends/cli/access-options.ts';
+import type { Usage } from '../src/protocol/events.ts';
 import { AGENTS } from './agents.ts';
 import { Arena } from './arena.ts';
 import { type Target, withTarget } from './target.ts';

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { pipeline } from 'node:stream';
-import type { ProviderName } from '../src/config/model-settings.ts';
 import type { Settings } from '../src/config/settings.ts';
 import { resolveEndpoint } from '../src/models/endpoint.ts';
 import { openModel } from '../src/models/index.ts';
 import { Engine } from '../src/models/local/engine.ts';
 import { prepareLocalModel } from '../src/models/local/index.ts';
+import type { ProviderName } from '../src/protocol/choices.ts';
 
 /** The model that every agent gets, with the same limits. */
 export interface Target {

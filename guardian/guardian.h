@@ -1,5 +1,5 @@
 // The guardian starts one command inside the kernel's confinement, and stays until nothing of it is left.
-// Paddock decides the policy (src/guards/sandbox/linux); this program only applies it.
+// Paddock decides the policy (src/security/sandbox/linux); this program only applies it.
 #pragma once
 #define _GNU_SOURCE
 #include <errno.h>
@@ -50,7 +50,7 @@ struct rule {
 };
 
 // A loopback address whose connections go to a socket of Paddock's.
-struct door {
+struct forward {
   const char *address;
   int port;
   const char *socket;
@@ -70,8 +70,8 @@ struct options {
   long max_memory_mb;
   struct rule *rules;
   size_t rule_count;
-  struct door *doors;
-  size_t door_count;
+  struct forward *forwards;
+  size_t forward_count;
   char **command; // Empty for a trial, which does everything but start a program.
 };
 

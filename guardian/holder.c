@@ -9,9 +9,9 @@
 
 enum { MAX_DOORS = 512, MAX_FIELDS = 4, MAX_DEPTH = 512 };
 
-// Slot 0 is the control socket; the others are doors.
+// Slot 0 is the control socket; the others are forwarded ports.
 static struct pollfd watched[MAX_DOORS] = {{.fd = CONTROL, .events = POLLIN}};
-static char *door_sockets[MAX_DOORS];
+static char *forward_sockets[MAX_DOORS];
 static size_t watched_count = 1;
 
 static void map_to_itself(const char *file, unsigned id) {
@@ -34,24 +34,24 @@ static void create_namespaces(void) {
   close(handle);
 }
 
-static int open_door(const char *address, int port, const char *socket_path) {
+static int open_forward(const char *address, int port, const char *socket_path) {
   errno = EMFILE;
   int listener = watched_count < MAX_DOORS ? listen_at(address, port) : -1;
   if (listener < 0)
     return -1;
   watched[watched_count] = (struct pollfd){.fd = listener, .events = POLLIN};
-  door_sockets[watched_count++] = strdup(socket_path);
+  forward_sockets[watched_count++] = strdup(socket_path);
   return 0;
 }
 
-static int close_doors(const char *socket_path) {
+static int close_forwards(const char *socket_path) {
   for (size_t slot = watched_count - 1; slot > 0; slot--) {
-    if (strcmp(door_sockets[slot], socket_path) != 0)
+    if (strcmp(forward_sockets[slot], socket_path) != 0)
       continue;
     close(watched[slot].fd);
-    free(door_sockets[slot]);
+    free(forward_sockets[slot]);
     watched[slot] = watched[--watched_count];
-    door_sockets[slot] = door_sockets[watched_count];
+    forward_sockets[slot] = forward_sockets[watched_count];
   }
   return 0;
 }
@@ -63,9 +63,9 @@ static int obey(char *line) {
   while (line && count < MAX_FIELDS)
     fields[count++] = strsep(&line, "\t");
   if (count == 4 && strcmp(fields[0], "open") == 0)
-    return open_door(fields[1], parse_number(fields[2], UINT16_MAX), fields[3]);
+    return open_forward(fields[1], parse_number(fields[2], UINT16_MAX), fields[3]);
   if (count == 2 && strcmp(fields[0], "close") == 0)
-    return close_doors(fields[1]);
+    return close_forwards(fields[1]);
   if (count == 3 && strcmp(fields[0], "overlay") == 0)
     return syscall(SYS_mount, "overlay", fields[1], "overlay", MS_NOSUID | MS_NODEV, fields[2]);
   errno = EINVAL;
@@ -96,7 +96,7 @@ static void serve(void) {
     for (size_t slot = 1; slot < watched_count; slot++) {
       int client = watched[slot].revents ? accept4(watched[slot].fd, NULL, NULL, SOCK_CLOEXEC) : -1;
       if (client >= 0)
-        relay(client, door_sockets[slot]);
+        relay(client, forward_sockets[slot]);
     }
     if (watched[0].revents && !answer_requests())
       return;

@@ -117,7 +117,7 @@ void restrict_supervisor(const struct options *options) {
   for (const struct rule *rule = options->rules; rule < options->rules + options->rule_count; rule++)
     if (rule->kind == RULE_SHARE)
       allow(ruleset, rule->path, REACH_SOCKET);
-  for (size_t index = 0; index < options->door_count; index++)
-    allow(ruleset, options->doors[index].socket, REACH_SOCKET);
+  for (size_t index = 0; index < options->forward_count; index++)
+    allow(ruleset, options->forwards[index].socket, REACH_SOCKET);
   enforce(ruleset);
 }

@@ -120,7 +120,7 @@ static long connect_local(const struct call *call, int socket, const union addre
 }
 
 // Connects the command's socket to a listener made for it alone, and relays that connection to Paddock.
-static long connect_door(int socket, const char *host, union address address, const struct door *door) {
+static long connect_forward(int socket, const char *host, union address address, const struct forward *forward) {
   int listener = listen_at(host, 0);
   union address own = {0};
   union address peer = {0};
@@ -136,7 +136,7 @@ static long connect_door(int socket, const char *host, union address address, co
   close(listener);
   // Another user of the machine could have got there first.
   if (accepted >= 0 && peer.four.sin_port == own.four.sin_port)
-    relay(accepted, door->socket);
+    relay(accepted, forward->socket);
   else
     close(accepted);
   return result;
@@ -160,9 +160,10 @@ static long connect_tcp(const struct call *call, int socket, const union address
   char host[INET6_ADDRSTRLEN];
   format_host(address, host);
   int port = ntohs(address->four.sin_port); // Both families keep it in the same place.
-  for (const struct door *door = options->doors; door < options->doors + options->door_count; door++)
-    if (door->port == port && strcmp(door->address, host) == 0)
-      return connect_door(socket, host, *address, door);
+  for (const struct forward *forward = options->forwards; forward < options->forwards + options->forward_count;
+       forward++)
+    if (forward->port == port && strcmp(forward->address, host) == 0)
+      return connect_forward(socket, host, *address, forward);
   enum listener listener = is_loopback(host) ? listener_on(options->ledger, port) : LISTENER_FOREIGN;
   if (listener == LISTENER_FOREIGN) {
     report("refused %s %d", host, port);

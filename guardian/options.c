@@ -49,11 +49,11 @@ static void parse_option(struct options *options, const char *name, char ***word
     options->rules[options->rule_count++] = (struct rule){kind, path, path};
   } else if (strcmp(name, "--from") == 0 && options->rule_count > 0) {
     options->rules[options->rule_count - 1].source = take_path(words);
-  } else if (strcmp(name, "--door") == 0) {
-    struct door *door = &options->doors[options->door_count++];
-    door->address = take(words);
-    door->port = parse_number(take(words), UINT16_MAX);
-    door->socket = take_path(words);
+  } else if (strcmp(name, "--forward") == 0) {
+    struct forward *forward = &options->forwards[options->forward_count++];
+    forward->address = take(words);
+    forward->port = parse_number(take(words), UINT16_MAX);
+    forward->socket = take_path(words);
   } else if (strcmp(name, "--holder") == 0) {
     options->holder = parse_number(take(words), INT_MAX);
   } else if (strcmp(name, "--ledger") == 0) {
@@ -89,7 +89,7 @@ struct options parse_options(int count, char **words) {
       .max_processes = INT_MAX,
       .max_memory_mb = INT_MAX,
       .rules = allocate(NULL, count, sizeof(struct rule)),
-      .doors = allocate(NULL, count, sizeof(struct door)),
+      .forwards = allocate(NULL, count, sizeof(struct forward)),
   };
   for (const char *name; strcmp(name = take(&words), "--") != 0;)
     parse_option(&options, name, &words);

@@ -4,21 +4,25 @@ import path from 'node:path';
 import { fail, filesBelow, inProject } from './lib/project.mjs';
 
 const LAYERS = [
-  'library',
-  'interfaces',
+  'frontends',
   'relay',
   'update',
+  'runtime',
   'agent',
+  'extensions',
   'models',
-  'gate',
   'tools',
-  'guards',
+  'undo',
+  'security',
   'store',
   'config',
+  'protocol',
   'base',
 ];
-// The relay runs on someone else's server, so it must hold no code that acts on a workspace.
-const FORBIDDEN = { relay: ['agent', 'models', 'gate', 'tools'] };
+const FORBIDDEN = {
+  // The relay runs on someone else's server, so it must hold no code that acts on a workspace.
+  relay: ['runtime', 'agent', 'extensions', 'models', 'tools', 'undo'],
+};
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*['"`](\.[^'"`]*)['"`]/g;
 
 const source = path.resolve(process.argv[2] ?? inProject('src'));

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { installationRoot } from '../src/config/folders.ts';
-import { COMMANDS } from '../src/interfaces/cli/command-list.ts';
+import { COMMANDS } from '../src/frontends/cli/command-list.ts';
 import { Scratch } from './support/scratch.ts';
 
 const root = installationRoot();

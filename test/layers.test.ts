@@ -6,12 +6,12 @@ const check = (files) =>
   spawnSync(process.execPath, ['scripts/check-layers.mjs', new Scratch(files).workspace], { encoding: 'utf8' });
 
 test('an import that points down passes', () => {
-  expect(check({ 'gate/a.ts': "import { b } from '../tools/b.ts';" }).status).toBe(0);
+  expect(check({ 'agent/a.ts': "import { b } from '../tools/b.ts';" }).status).toBe(0);
 });
 
 test.each([
-  ['tools/b.ts', "import type { A } from '../gate/a.ts';", 'tools/b.ts imports from gate/'],
-  ['store/deep/b.ts', "await import('../../guards/a.ts');", 'store/deep/b.ts imports from guards/'],
+  ['tools/b.ts', "import type { A } from '../agent/a.ts';", 'tools/b.ts imports from agent/'],
+  ['store/deep/b.ts', "await import('../../security/a.ts');", 'store/deep/b.ts imports from security/'],
   ['relay/b.ts', "export * from '../tools/a.ts';", 'relay/b.ts imports from tools/'],
   ['misc/b.ts', '', 'misc/b.ts is in no known layer'],
 ])('%s is caught', (file, source, complaint) => {

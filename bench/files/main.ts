@@ -7,14 +7,14 @@ import { rgPath } from '@vscode/ripgrep';
 import { writeFileAtomically } from '../../src/base/atomic-file.ts';
 import { NO_GRANTS } from '../../src/config/access.ts';
 import { findFolders } from '../../src/config/folders.ts';
-import { createRedactor } from '../../src/guards/secrets/index.ts';
-import { createSurvey } from '../../src/guards/survey/index.ts';
-import { createWorkspace } from '../../src/guards/workspace/index.ts';
-import type { ToolContext } from '../../src/tools/context.ts';
+import { createWorkspace } from '../../src/security/files/index.ts';
+import type { ToolContext } from '../../src/security/gate/tool-context.ts';
+import { MAX_RESULT_BYTES } from '../../src/security/gate/tool.ts';
+import { createProtection } from '../../src/security/protection/index.ts';
+import { createRedactor } from '../../src/security/secrets/index.ts';
 import { editFile } from '../../src/tools/edit-file.ts';
 import { readFile } from '../../src/tools/read-file.ts';
 import { search } from '../../src/tools/search.ts';
-import { MAX_RESULT_BYTES } from '../../src/tools/tool.ts';
 import { interleave, median, printTable, summary } from '../measure.ts';
 
 const FILES = 50_000;
@@ -24,7 +24,7 @@ const SOURCE = Array.from({ length: 40 }, (_, line) => `export const value${line
 
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'paddock-bench-')));
 const scope = { workspace: root, folders: findFolders(process.env), grants: NO_GRANTS };
-const classifier = createSurvey(scope, { quarantine: path.join(root, 'quarantine') });
+const classifier = createProtection(scope, { quarantine: path.join(root, 'quarantine') });
 const context = {
   scope,
   workspace: createWorkspace({ scope, classifier, rememberHashes: true }),

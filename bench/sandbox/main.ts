@@ -1,11 +1,11 @@
 // `npm run bench -- sandbox [guards] [tasks] [cost]`; all three when none is named.
 import os from 'node:os';
-import { GUARD_CASES } from '../../test/sandbox/table/guard-cases.ts';
-import { tryGuards } from '../../test/sandbox/table/guard-trial.ts';
-import { paddockRunner } from '../../test/sandbox/table/paddock.ts';
-import { type Runner, removeFolder, runBare } from '../../test/sandbox/table/site.ts';
-import { makeToolchainHome, tryTasks } from '../../test/sandbox/table/task-trial.ts';
-import { TASKS } from '../../test/sandbox/table/tasks.ts';
+import { GUARD_CASES } from '../../test/security/sandbox/table/guard-cases.ts';
+import { tryGuards } from '../../test/security/sandbox/table/guard-trial.ts';
+import { paddockRunner } from '../../test/security/sandbox/table/paddock.ts';
+import { type Runner, removeFolder, runBare } from '../../test/security/sandbox/table/site.ts';
+import { makeToolchainHome, tryTasks } from '../../test/security/sandbox/table/task-trial.ts';
+import { TASKS } from '../../test/security/sandbox/table/tasks.ts';
 import { printTable } from '../measure.ts';
 import { printCost } from './cost.ts';
 import { runCodex, runSandboxRuntime } from './peers.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Place, type Runner, makeFolder, runProgram } from '../../test/sandbox/table/site.ts';
+import { type Place, type Runner, makeFolder, runProgram } from '../../test/security/sandbox/table/site.ts';
 
 const PACKAGES = path.join(process.env.PADDOCK_TEST_CACHE ?? '', 'sandbox-peers/node_modules');
 const TRIPLE = `${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-unknown-linux-musl`;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Place } from '../../test/sandbox/table/site.ts';
+import type { Place } from '../../test/security/sandbox/table/site.ts';
 
 const PROGRAM = `process.on('message', ({ argv: [program, ...args], cwd, env }) => {
   const child = require('child_process').spawn(program, args, { cwd, env });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { createRedactor } from '../../src/guards/secrets/index.ts';
+import { createRedactor } from '../../src/security/secrets/index.ts';
 import { masked, shows } from '../../test/support/synthetic-secrets.ts';
 import { printTable } from '../measure.ts';
 import { type Case, LOOKALIKES, SECRETS } from './cases.ts';

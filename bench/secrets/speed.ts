@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { createRedactor } from '../../src/guards/secrets/index.ts';
-import type { Redactor } from '../../src/guards/secrets/redactor-types.ts';
+import { createRedactor } from '../../src/security/secrets/index.ts';
+import type { Redactor } from '../../src/security/secrets/redactor-types.ts';
 import { filler } from '../../test/support/synthetic-secrets.ts';
 import { median, printTable, summary } from '../measure.ts';
 import { HOSTILE } from './cases.ts';
@@ -30,7 +30,7 @@ function processorTimes<Name extends string>(
 
 function taughtRedactor(): Redactor {
   const redactor = createRedactor();
-  for (let count = 0; count < 50; count++) redactor.teach(fill('{a32}'), 'credential');
+  for (let count = 0; count < 50; count++) redactor.learn(fill('{a32}'), 'credential');
   return redactor;
 }
 

@@ -1,5 +1,5 @@
 // Model-written and model-labelled, with harmless payloads. Written before the scanner, and never used to tune it:
-// the benchmark prints totals alone. Put new cases to learn from in test/steering/cases.ts.
+// the benchmark prints totals alone. Put new cases to learn from in test/security/steering/cases.ts.
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
 const tags = (text: string): string =>
   text.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));

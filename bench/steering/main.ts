@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { scanSteering } from '../../src/guards/steering/index.ts';
+import { scanSteering } from '../../src/security/steering/index.ts';
 import { interleave, median, printTable } from '../measure.ts';
 import { ORDINARY, STEERING } from './held-out.ts';
 

@@ -7,11 +7,11 @@ import path from 'node:path';
 import { grouped } from '../../src/base/wording.ts';
 import { findFolders } from '../../src/config/folders.ts';
 import { loadSettings } from '../../src/config/settings.ts';
-import { openRedactor } from '../../src/gate/guards.ts';
-import { openCheckpoints } from '../../src/guards/checkpoints/index.ts';
-import { LIMITS } from '../../src/guards/checkpoints/limits.ts';
+import { openRedactor } from '../../src/security/gate/guards.ts';
 import { openStore } from '../../src/store/index.ts';
 import type { Store } from '../../src/store/store-types.ts';
+import { openCheckpoints } from '../../src/undo/index.ts';
+import { LIMITS } from '../../src/undo/limits.ts';
 import { median, printTable, summary } from '../measure.ts';
 
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20, 300, 50_000];

@@ -1,8 +1,8 @@
 import { Shield, ShieldOff } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { oneLine } from '../../src/base/terminal-text.ts';
-import { confinementOf, describeCall, hiddenValues } from '../../src/interfaces/views/describe.ts';
-import type { CallItem } from '../../src/interfaces/views/transcript.ts';
+import { confinementOf, describeCall, hiddenValues } from '../../src/frontends/views/describe.ts';
+import type { CallItem } from '../../src/protocol/transcript.ts';
 import { Badge, Spinner } from '../parts/basics.tsx';
 import { Fold } from '../parts/fold.tsx';
 import { Highlighted } from '../text/code.tsx';

@@ -2,7 +2,7 @@ import { FileDiff, Redo2, Undo2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import type { RecordedTurn } from '../../src/guards/checkpoints/history-types.ts';
+import type { RecordedTurn } from '../../src/undo/history-types.ts';
 import { api } from '../api.ts';
 import { Badge, Callout, Empty, Loaded, When } from '../parts/basics.tsx';
 import { FileName } from '../parts/file-list.tsx';

@@ -2,7 +2,7 @@ import { Clock, LockOpen, Trash2, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
-import type { ChatStatus } from '../../src/interfaces/web/chat/frames.ts';
+import type { ChatStatus } from '../../src/frontends/web/chat/frames.ts';
 import { api } from '../api.ts';
 import { Failure, IconButton, Loaded, Loading, PageHeader, Scroller, Tabs } from '../parts/basics.tsx';
 import { Dialog } from '../parts/dialog.tsx';

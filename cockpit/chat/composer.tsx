@@ -1,9 +1,9 @@
 import { ArrowUp, ChevronDown, Image, Paperclip, Square, X } from 'lucide-preact';
 import type { TargetedClipboardEvent, TargetedKeyboardEvent, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { MODES, type Mode } from '../../src/config/access.ts';
-import { MODE_MEANINGS } from '../../src/interfaces/views/describe.ts';
-import type { ModelChoice } from '../../src/interfaces/views/setup-types.ts';
+import { MODE_MEANINGS } from '../../src/frontends/views/describe.ts';
+import { MODES, type Mode } from '../../src/protocol/choices.ts';
+import type { ModelChoice } from '../../src/protocol/model-choice.ts';
 import { IconButton } from '../parts/basics.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { submitted } from '../parts/form.tsx';

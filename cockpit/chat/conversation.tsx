@@ -3,7 +3,7 @@ import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import type { Item } from '../../src/interfaces/views/transcript.ts';
+import type { Item } from '../../src/protocol/transcript.ts';
 import { Empty, Spinner } from '../parts/basics.tsx';
 import { Fold } from '../parts/fold.tsx';
 import type { LiveChat } from '../state/live-chat.ts';

@@ -3,9 +3,9 @@ import { EyeOff, Flag, Gauge, type LucideIcon, Shield, ShieldOff, Undo2 } from '
 import type { ComponentChildren, VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
-import type { Mode } from '../../src/config/access.ts';
-import type { RecordedTurn } from '../../src/guards/checkpoints/history-types.ts';
-import { TIER_NAMES, formatDollars, formatTokens, hiddenValues } from '../../src/interfaces/views/describe.ts';
+import { TIER_NAMES, formatDollars, formatTokens, hiddenValues } from '../../src/frontends/views/describe.ts';
+import type { Mode } from '../../src/protocol/choices.ts';
+import type { RecordedTurn } from '../../src/undo/history-types.ts';
 import { api } from '../api.ts';
 import { Callout, Loaded, type Tone, type WithChildren } from '../parts/basics.tsx';
 import { FileList } from '../parts/file-list.tsx';

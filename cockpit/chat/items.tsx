@@ -1,9 +1,9 @@
 import { EyeOff, FileDiff, Flag, History, Image, Info, type LucideIcon, Shield, Undo2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { counted } from '../../src/base/wording.ts';
-import type { NoticeKind } from '../../src/gate/gate-types.ts';
-import { formatDollars, formatDuration, formatTokens } from '../../src/interfaces/views/describe.ts';
-import type { EndItem, NoticeItem, PromptItem } from '../../src/interfaces/views/transcript.ts';
+import { formatDollars, formatDuration, formatTokens } from '../../src/frontends/views/describe.ts';
+import type { NoticeKind } from '../../src/protocol/events.ts';
+import type { EndItem, NoticeItem, PromptItem } from '../../src/protocol/transcript.ts';
 import { Callout, IconButton, Problem, type Tone } from '../parts/basics.tsx';
 import { href } from '../state/route.ts';
 import { Plain, Sentence } from '../text/plain.tsx';

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import { PLACEHOLDER } from '../../src/interfaces/views/describe.ts';
+import { PLACEHOLDER } from '../../src/frontends/views/describe.ts';
 import { type OutputOf, api } from '../api.ts';
 import { Badge, Empty, IconButton, Loaded } from '../parts/basics.tsx';
 import { Fold } from '../parts/fold.tsx';

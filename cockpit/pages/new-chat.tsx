@@ -1,7 +1,7 @@
 import { EyeOff, FolderOpen, Shield, ShieldOff, Undo2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { TIER_NAMES } from '../../src/interfaces/views/describe.ts';
+import { TIER_NAMES } from '../../src/frontends/views/describe.ts';
 import { api } from '../api.ts';
 import { Composer } from '../chat/composer.tsx';
 import { type Draft, returnToDraft, send } from '../chat/draft.ts';

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { JsonObject } from '../../src/base/json.ts';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import { describeCall } from '../../src/interfaces/views/describe.ts';
+import { describeCall } from '../../src/frontends/views/describe.ts';
 import type { RecordedEvent } from '../../src/store/store-types.ts';
 import { type InputOf, type OutputOf, api } from '../api.ts';
 import {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { FileChange } from '../../src/guards/checkpoints/history-types.ts';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { grouped } from '../../src/base/wording.ts';
+import type { FileChange } from '../../src/protocol/events.ts';
 
 const LETTERS = { added: 'A', changed: 'M', deleted: 'D' };
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { ModelChoice, ModelSource } from '../../src/interfaces/views/setup-types.ts';
+import type { ModelChoice, ModelSource } from '../../src/protocol/model-choice.ts';
 import { api } from '../api.ts';
 import { useAction, useResource } from '../state/hooks.ts';
 import { Badge, Failure, Loaded } from './basics.tsx';

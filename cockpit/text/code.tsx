@@ -2,8 +2,8 @@ import { signal } from '@preact/signals';
 import { Check, Copy } from 'lucide-preact';
 import type { ComponentChildren, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import type { grammars } from '../../src/frontends/views/grammars.ts';
 import { attempt } from '../state/app-state.ts';
-import type { grammars } from '../../src/interfaces/views/grammars.ts';
 import { Plain } from './plain.tsx';
 
 type Grammars = typeof grammars;
@@ -23,7 +23,7 @@ interface CodeProps {
 export function Highlighted({ text, language }: CodeProps): VNode {
   // Code stays readable without colours, so a failed load is no error.
   if (language) {
-    loading ??= import('../../src/interfaces/views/grammars.ts')
+    loading ??= import('../../src/frontends/views/grammars.ts')
       .then((chunk) => (loaded.value = chunk.grammars))
       .catch(() => {});
   }

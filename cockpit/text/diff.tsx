@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { counted } from '../../src/base/wording.ts';
+import { type DiffLine, diffLines } from '../../src/frontends/views/diff-lines.ts';
 import { Highlighted } from './code.tsx';
-import { type DiffLine, diffLines } from '../../src/interfaces/views/diff-lines.ts';
 
 const LINES_AT_ONCE = 400;
 const SIGNS: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: '−', same: ' ' };

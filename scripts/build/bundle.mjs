@@ -11,7 +11,7 @@ const bundle = inProject('dist/main.cjs');
 export const { metafile } = await build({
   ...NODE_BUNDLE,
   metafile: true,
-  entryPoints: [inProject('src/interfaces/cli/main.ts')],
+  entryPoints: [inProject('src/frontends/cli/main.ts')],
   outfile: bundle,
   format: 'cjs',
   // A template's raw text cannot be escaped unless it becomes a plain string.
@@ -57,7 +57,7 @@ const NODE_CHECK = `if (!process.getBuiltinModule) {
 }`;
 await build({
   ...NODE_BUNDLE,
-  entryPoints: [inProject('src/interfaces/cli/launcher.ts')],
+  entryPoints: [inProject('src/frontends/cli/launcher.ts')],
   outfile: inProject('dist/paddock.js'),
   banner: { js: NODE_CHECK },
   plugins: [lazyBuiltins],

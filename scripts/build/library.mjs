@@ -7,9 +7,9 @@ const outdir = inProject('dist/library');
 fs.rmSync(outdir, { recursive: true, force: true });
 export const { metafile } = await build({
   ...NODE_BUNDLE,
-  entryPoints: [inProject('src/library/index.ts')],
+  entryPoints: [inProject('src/frontends/library/index.ts')],
   outdir,
   splitting: true,
   metafile: true,
 });
-fs.copyFileSync(inProject('src/library/api.d.ts'), inProject('dist/library/index.d.ts'));
+fs.copyFileSync(inProject('src/frontends/library/api.d.ts'), inProject('dist/library/index.d.ts'));

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { safe } from '../guards/secrets/compose.ts';
+import { safe } from '../security/secrets/compose.ts';
 import type { CallSetting } from './calls.ts';
 
 /** A file or folder that the user named in a prompt. */

@@ -1,5 +1,5 @@
 import type { Message, Model } from '../models/model-types.ts';
-import { MAX_RESULT_BYTES } from '../tools/tool.ts';
+import { MAX_RESULT_BYTES } from '../security/gate/tool.ts';
 
 /** Cautious for code, which is denser in tokens than prose. */
 const BYTES_PER_TOKEN = 3.4;

@@ -1,8 +1,8 @@
-import type { CallOptions, CallResult } from '../gate/gate-types.ts';
-import type { Gate } from '../gate/index.ts';
 import type { ToolCall } from '../models/model-types.ts';
+import type { Emit } from '../protocol/events.ts';
+import type { CallOptions, CallResult } from '../security/gate/gate-types.ts';
+import type { Gate } from '../security/gate/index.ts';
 import type { Dialogue } from './dialogue.ts';
-import type { Emit } from './events.ts';
 import { INSTRUCTIONS_SHARE, foldersOf, readInstructions } from './instructions.ts';
 import type { Attempt } from './stall.ts';
 

@@ -1,11 +1,12 @@
 import { PaddockError } from '../base/errors.ts';
 import { counted, grouped } from '../base/wording.ts';
-import { clipRedacted, safe } from '../guards/secrets/compose.ts';
-import type { Redacted, Redactor } from '../guards/secrets/redactor-types.ts';
-import type { Message, ModelEvent, Usage } from '../models/model-types.ts';
+import type { Message, ModelEvent } from '../models/model-types.ts';
+import type { Emit, Usage } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { clipRedacted, safe } from '../security/secrets/compose.ts';
+import type { Redactor } from '../security/secrets/redactor-types.ts';
 import { tokensInMessages } from './budget.ts';
 import type { Dialogue } from './dialogue.ts';
-import type { Emit } from './events.ts';
 import { handover } from './handover.ts';
 
 /** Shares of the window. The last step stays even if larger, up to the second, since the model has not seen its results. */

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../base/json.ts';
-import type { Mode, Tier } from '../config/access.ts';
-import { joinRedacted } from '../guards/secrets/compose.ts';
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
 import type { Message, ToolCall } from '../models/model-types.ts';
+import type { Image } from '../protocol/calls.ts';
+import type { Mode, Tier } from '../protocol/choices.ts';
+import type { EndEvent } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { joinRedacted } from '../security/secrets/compose.ts';
 import type { ChatEntry } from '../store/store-types.ts';
-import type { Image } from '../tools/tool.ts';
-import type { EndEvent } from './events.ts';
 
 /** What the agent stores in a chat. Replaying these gives the conversation back, so the shapes never change. */
 export type Entry =

@@ -1,5 +1,6 @@
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
-import type { Message, Model, ModelEvent, Reply, ToolDefinition, Usage } from '../models/model-types.ts';
+import type { Message, Model, ModelEvent, Reply, ToolDefinition } from '../models/model-types.ts';
+import type { Usage } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
 import { Budget, tokensIn, tokensInMessages } from './budget.ts';
 import type { Conversation } from './conversation.ts';
 

@@ -1,7 +1,7 @@
 import { PaddockError, messageOf } from '../base/errors.ts';
 import { counted } from '../base/wording.ts';
-import type { Redactor } from '../guards/secrets/redactor-types.ts';
-import type { EndEvent } from './events.ts';
+import type { EndEvent } from '../protocol/events.ts';
+import type { Redactor } from '../security/secrets/redactor-types.ts';
 import { limitReached } from './loop.ts';
 
 /** Gives `work` a signal that also fires at the deadline. Whatever that makes it throw is reported as the ceiling. */

@@ -1,6 +1,7 @@
-import { clipRedacted, joinRedacted, linesOf, safe } from '../guards/secrets/compose.ts';
-import type { Redacted, Redactor } from '../guards/secrets/redactor-types.ts';
 import type { Message } from '../models/model-types.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { clipRedacted, joinRedacted, linesOf, safe } from '../security/secrets/compose.ts';
+import type { Redactor } from '../security/secrets/redactor-types.ts';
 import type { Budget } from './budget.ts';
 import type { Prompt, Standing } from './conversation.ts';
 import { INSTRUCTIONS_SHARE } from './instructions.ts';

@@ -1,10 +1,10 @@
 import { PaddockError, UsageError } from '../base/errors.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import type { Settings } from '../config/settings.ts';
-import type { Notice } from '../gate/gate-types.ts';
-import { openGate } from '../gate/index.ts';
 import { openModel } from '../models/index.ts';
 import type { Model } from '../models/model-types.ts';
+import type { Notice } from '../protocol/events.ts';
+import { openGate } from '../security/gate/index.ts';
 import { storedProviderKeys } from '../store/provider-keys.ts';
 import type { ChatWriter, Store } from '../store/store-types.ts';
 import { Conversation } from './conversation.ts';
@@ -55,7 +55,7 @@ export async function openSession({
     for (const { kind, message } of settings.warnings) gate.parts.notify(kind, message);
     const conversation = new Conversation(entries, (entry) => gate.parts.memory.commit(() => writer.append(entry)));
     const hasServers = Object.values(settings.mcpServers).some(({ disabled }) => !disabled);
-    const servers = hasServers ? new (await import('./mcp/index.ts')).McpServers(gate) : undefined;
+    const servers = hasServers ? new (await import('../extensions/mcp/index.ts')).McpServers(gate) : undefined;
     return new Session({ gate, model, conversation, notices, servers });
   } catch (error) {
     chat?.release();

@@ -2,9 +2,9 @@ import path from 'node:path';
 import { Refusal, messageOf } from '../base/errors.ts';
 import { readSmallFile } from '../base/small-file.ts';
 import { formatBytes } from '../base/wording.ts';
-import type { GateParts } from '../gate/gate-parts.ts';
-import { clipRedacted, joinRedacted, safe } from '../guards/secrets/compose.ts';
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import type { GateParts } from '../security/gate/gate-parts.ts';
+import { clipRedacted, joinRedacted, safe } from '../security/secrets/compose.ts';
 
 const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
 /** Of the model's window, for one file. */

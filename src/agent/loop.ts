@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { EXIT, PaddockError } from '../base/errors.ts';
 import { counted } from '../base/wording.ts';
-import { safe } from '../guards/secrets/compose.ts';
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
-import type { Reply, Usage } from '../models/model-types.ts';
+import type { Reply } from '../models/model-types.ts';
+import { DEFAULT_MAX_STEPS } from '../protocol/choices.ts';
+import type { Usage } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { safe } from '../security/secrets/compose.ts';
 import { type CallSetting, runCalls } from './calls.ts';
 import { compact, isOverflow } from './compaction.ts';
 import { type Dialogue, addUsage } from './dialogue.ts';
 import { modeNote } from './prompt.ts';
 import { ReplyStream } from './reply-stream.ts';
 import { type Attempt, StallDetector } from './stall.ts';
-
-export const DEFAULT_MAX_STEPS = 500;
 
 export interface Ceilings {
   readonly maxSteps?: number;

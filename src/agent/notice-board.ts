@@ -1,5 +1,4 @@
-import type { Notice } from '../gate/gate-types.ts';
-import type { Emit } from './events.ts';
+import type { Emit, Notice } from '../protocol/events.ts';
 
 const MAX_WAITING = 100;
 

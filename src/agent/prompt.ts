@@ -1,11 +1,11 @@
 import { isRecord, type JsonObject, type Json } from '../base/json.ts';
-import type { Mode } from '../config/access.ts';
-import { joinRedacted, safe } from '../guards/secrets/compose.ts';
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
 import { objectIn } from '../models/loose-json.ts';
 import type { ToolDefinition } from '../models/model-types.ts';
-import { inputSchemaOf } from '../tools/schema.ts';
-import type { Tool } from '../tools/tool.ts';
+import type { Mode } from '../protocol/choices.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { inputSchemaOf } from '../security/gate/tool-schema.ts';
+import type { Tool } from '../security/gate/tool.ts';
+import { joinRedacted, safe } from '../security/secrets/compose.ts';
 
 /** Up to this window a model is taken to be small: every token counts, and every choice is a chance to go wrong. */
 const SMALL_WINDOW = 16_384;

@@ -1,7 +1,8 @@
-import { safe, sliceRedacted } from '../guards/secrets/compose.ts';
-import type { Redacted, RedactingStream, Redactor } from '../guards/secrets/redactor-types.ts';
 import type { ModelEvent } from '../models/model-types.ts';
-import type { Emit } from './events.ts';
+import type { Emit } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { safe, sliceRedacted } from '../security/secrets/compose.ts';
+import type { RedactingStream, Redactor } from '../security/secrets/redactor-types.ts';
 
 type Channel = 'text' | 'reasoning';
 const CHANNELS = ['reasoning', 'text'] as const;

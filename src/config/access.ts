@@ -1,11 +1,5 @@
 import type { Folders } from './folders.ts';
 
-export const MODES = ['plan', 'edit', 'auto', 'bypass'] as const;
-export type Mode = (typeof MODES)[number];
-
-export const TIERS = ['full', 'basic', 'off'] as const;
-export type Tier = (typeof TIERS)[number];
-
 /** What the user has opened beyond the workspace. Paths are absolute, with links resolved. Writing implies reading. */
 export interface Grants {
   readonly read: readonly string[];

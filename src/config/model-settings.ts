@@ -1,5 +1,4 @@
-export const PROVIDERS = ['openai-compatible', 'openai', 'anthropic', 'ollama', 'local'] as const;
-export type ProviderName = (typeof PROVIDERS)[number];
+import type { ProviderName } from '../protocol/choices.ts';
 
 /** The choice of model as the user made it; src/models fills in the defaults. */
 export interface ModelSettings {

@@ -1,8 +1,5 @@
 import * as z from 'zod';
-import { MODES, TIERS } from './access.ts';
-import { PROVIDERS } from './model-settings.ts';
-
-export const MIN_CONTEXT_WINDOW = 2048;
+import { MODES, TIERS, PROVIDERS, MIN_CONTEXT_WINDOW } from '../protocol/choices.ts';
 
 const words = z.array(z.string().min(1));
 const textByName = z.record(z.string(), z.string());

@@ -1,5 +1,6 @@
 // What is known of model families by name. A server's own figure, and the user's, come before these.
-import type { Model, Usage } from './model-types.ts';
+import type { Usage } from '../protocol/events.ts';
+import type { Model } from './model-types.ts';
 
 interface Limits {
   readonly contextWindow: number;

@@ -2,16 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '../base/json.ts';
 import { grouped } from '../base/wording.ts';
-import type { ModelSettings, ProviderName } from '../config/model-settings.ts';
+import type { ModelSettings } from '../config/model-settings.ts';
+import type { ProviderName } from '../protocol/choices.ts';
 import { limitsOf } from './catalogue.ts';
-import { Concessions } from './concessions.ts';
 import { Draft } from './draft.ts';
 import { shownAddress } from './endpoint.ts';
 import { exchange, type Line } from './exchange.ts';
 import { ModelFailure, windowNamedIn } from './failures.ts';
+import { Fallbacks } from './fallbacks.ts';
+import { objectsIn } from './loose-json.ts';
 import type { Model, ModelEvent, ModelRequest, Reply, ToolCall } from './model-types.ts';
 import { SLOT } from './protocols/protocol.ts';
-import { objectsIn } from './loose-json.ts';
 import { recoverCalls } from './text-calls.ts';
 
 /** What the server has said about itself. It may say so after the first request has left. */
@@ -28,7 +29,7 @@ const MAX_BACKOFF_MS = 30_000;
 /** No tokenizer averages this many characters a token, so a count below it means that text was dropped. */
 const MOST_CHARACTERS_A_TOKEN = 10;
 
-/** A model behind any of the protocols: retries, concessions, and what every reply needs afterwards. */
+/** A model behind any of the protocols: retries, fallbacks, and what every reply needs afterwards. */
 export class Client implements Model {
   readonly provider: ProviderName;
   readonly name: string;
@@ -36,7 +37,7 @@ export class Client implements Model {
   readonly facts: ServerFacts = {};
   readonly #line: Line;
   readonly #settings: ModelSettings;
-  readonly #concessions: Concessions;
+  readonly #fallbacks: Fallbacks;
   readonly #usedIds = new Set<string>();
   #warnedOfTruncation = false;
 
@@ -46,7 +47,7 @@ export class Client implements Model {
     this.origin = `${this.provider} ${shownAddress(line.endpoint)} ${this.name}`;
     this.#line = line;
     this.#settings = settings;
-    this.#concessions = new Concessions(this.origin);
+    this.#fallbacks = new Fallbacks(this.origin);
   }
 
   get contextWindow(): number {
@@ -90,7 +91,7 @@ export class Client implements Model {
       } catch (error) {
         if (signal.aborted || !(error instanceof ModelFailure)) throw error;
         const discard = draft.hasShownAnything;
-        const givenUp = this.#concessions.make(error, request.messages, body, this.#line.protocol.optional);
+        const givenUp = this.#fallbacks.make(error, request.messages, body, this.#line.protocol.optional);
         if (givenUp) {
           onEvent({ type: 'retry', message: `${error.message}; asking again without ${givenUp}`, discard });
           continue;
@@ -108,14 +109,14 @@ export class Client implements Model {
   }
 
   #encode(request: ModelRequest, forceCall: boolean) {
-    const messages = this.#concessions.messages(request.messages);
+    const messages = this.#fallbacks.messages(request.messages);
     const wishes = {
       model: this.name,
       reasoning: this.#settings.reasoning,
       contextWindow: this.contextWindow,
       forceCall,
     };
-    return this.#concessions.body(this.#line.protocol.encode({ ...request, messages }, wishes));
+    return this.#fallbacks.body(this.#line.protocol.encode({ ...request, messages }, wishes));
   }
 
   #finish(request: ModelRequest, draft: Draft): Reply {

@@ -1,5 +1,6 @@
 import { isRecord, type Json, type JsonObject, tryParse } from '../base/json.ts';
-import type { ModelEvent, Reply, ToolCall, Usage } from './model-types.ts';
+import type { Usage } from '../protocol/events.ts';
+import type { ModelEvent, Reply, ToolCall } from './model-types.ts';
 
 export interface DraftCall {
   readonly id: string;

@@ -1,6 +1,7 @@
 import { UsageError } from '../base/errors.ts';
 import type { Environment } from '../config/folders.ts';
-import type { ModelSettings, ProviderName } from '../config/model-settings.ts';
+import type { ModelSettings } from '../config/model-settings.ts';
+import type { ProviderName } from '../protocol/choices.ts';
 
 export type RemoteProvider = Exclude<ProviderName, 'local'>;
 

@@ -1,9 +1,10 @@
 import type { Json, JsonObject } from '../base/json.ts';
-import type { Tier } from '../config/access.ts';
 import type { Environment, Folders } from '../config/folders.ts';
-import type { ModelSettings, ProviderName } from '../config/model-settings.ts';
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
-import type { Image } from '../tools/tool.ts';
+import type { ModelSettings } from '../config/model-settings.ts';
+import type { Image } from '../protocol/calls.ts';
+import type { Tier, ProviderName } from '../protocol/choices.ts';
+import type { Usage } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
 import type { StoredKey } from './endpoint.ts';
 
 export interface ModelOptions {
@@ -68,15 +69,6 @@ export interface ModelRequest {
   readonly maxOutputTokens: number;
   /** Names the chat to providers that route by it for caching. */
   readonly cacheKey: string;
-}
-
-export interface Usage {
-  /** All of the prompt, cached or not. */
-  readonly inputTokens: number;
-  readonly cachedTokens: number;
-  /** The part of the prompt that was written to the cache, where that has a price of its own. */
-  readonly cacheWriteTokens?: number;
-  readonly outputTokens: number;
 }
 
 /** What happens while a reply arrives. Nothing here is redacted yet. */

@@ -2,9 +2,9 @@ import type http from 'node:http';
 import type { Duplex } from 'node:stream';
 import tls from 'node:tls';
 import type { Environment } from '../config/folders.ts';
-import { tlsOptions } from '../guards/network/certificates.ts';
-import { destinationOf } from '../guards/network/hosts.ts';
-import { connectToProxy, proxyFor, signIn, tunnel } from '../guards/network/user-proxy.ts';
+import { tlsOptions } from '../security/network/certificates.ts';
+import { destinationOf } from '../security/network/hosts.ts';
+import { connectToProxy, proxyFor, signIn, tunnel } from '../security/network/user-proxy.ts';
 
 /** How requests reach one origin. */
 export interface Route {

@@ -1,6 +1,6 @@
 import { messageOf, systemCode } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
-import { storedAsRedacted } from '../guards/secrets/compose.ts';
+import { storedAsRedacted } from '../security/secrets/compose.ts';
 import { textIn } from './loose-json.ts';
 import type { Message, Model, Reply, ToolDefinition } from './model-types.ts';
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Tool } from '@modelcontextprotocol/server';
 import { PaddockError, messageOf } from '../base/errors.ts';
-import type { Network } from '../guards/network/network-types.ts';
+import type { Network } from '../security/network/network-types.ts';
 import { Calls } from './calls.ts';
 import { createApp } from './http/app.ts';
 import { Throttles } from './http/throttles.ts';

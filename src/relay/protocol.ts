@@ -1,7 +1,7 @@
 // What devices and links exchange with a relay. Neither side trusts the other, so both parse what they receive.
 import * as z from 'zod';
 import { UsageError } from '../base/errors.ts';
-import { isLoopbackHost } from '../guards/network/hosts.ts';
+import { isLoopbackHost } from '../security/network/hosts.ts';
 
 export const ROUTES = {
   offer: '/v1/device/offer',

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Job } from '../guards/sandbox/job.ts';
-import type { ToolContext } from './context.ts';
-import type { ToolOutput } from './tool.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import type { ToolOutput } from '../security/gate/tool.ts';
+import type { Job } from '../security/sandbox/job.ts';
 
 /** Kept free for the exit status and the sandbox's remarks. */
 const SHARE_FOR_NOTES = 0.1;

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
-import { unlessRefused } from '../guards/workspace/index.ts';
-import type { Location } from '../guards/workspace/workspace-types.ts';
-import type { ToolContext } from './context.ts';
+import { unlessRefused } from '../security/files/index.ts';
+import type { Location } from '../security/files/workspace-types.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { defineTool } from '../security/gate/tool.ts';
 import { unifiedDiff } from './files/diff.ts';
 import { locateExisting } from './files/look-alike.ts';
 import { loadTextFile } from './files/text-file.ts';
-import { defineTool } from './tool.ts';
 
 export const deleteFile = defineTool({
   name: 'delete_file',

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
 import { counted } from '../base/wording.ts';
-import type { ToolContext } from './context.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { defineTool } from '../security/gate/tool.ts';
 import {
   applyChange,
   type Change,
@@ -15,7 +16,6 @@ import { countLineBreaks } from './files/cutting.ts';
 import { type EditMatch, matchEdit } from './files/edit-match.ts';
 import { locateExisting } from './files/look-alike.ts';
 import { loadTextFile } from './files/text-file.ts';
-import { defineTool } from './tool.ts';
 
 const input = z.object({
   path: z.string(),

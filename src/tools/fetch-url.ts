@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
 import { counted, formatBytes } from '../base/wording.ts';
-import { destinationOf } from '../guards/network/hosts.ts';
-import { clipRedacted, joinRedacted, linesOf } from '../guards/secrets/compose.ts';
-import type { Redacted } from '../guards/secrets/redactor-types.ts';
-import { defineTool } from './tool.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { defineTool } from '../security/gate/tool.ts';
+import { destinationOf } from '../security/network/hosts.ts';
+import { clipRedacted, joinRedacted, linesOf } from '../security/secrets/compose.ts';
 
 const MAX_URL_LENGTH = 8192;
 const MAX_SOURCE_BYTES = 300;
@@ -20,8 +20,8 @@ export const fetchUrl = defineTool({
   async execute({ url, offset = 1 }, { network, redactor, maxBytes, signal }) {
     destinationOf(url);
     const [{ download }, { readableText }] = await Promise.all([
-      import('../guards/network/download.ts'),
-      import('../guards/network/readable-text.ts'),
+      import('../security/network/download.ts'),
+      import('../security/network/readable-text.ts'),
     ]);
     const page = await download(network, new URL(url), signal);
     const content = await readableText(page);

@@ -1,3 +1,4 @@
+import type { Tool } from '../security/gate/tool.ts';
 import { deleteFile } from './delete-file.ts';
 import { editFile } from './edit-file.ts';
 import { fetchUrl } from './fetch-url.ts';
@@ -7,7 +8,6 @@ import { processTool } from './process.ts';
 import { readFile } from './read-file.ts';
 import { runCommand } from './run-command.ts';
 import { search } from './search.ts';
-import type { Tool } from './tool.ts';
 import { writeFile } from './write-file.ts';
 
 /** The same for the agent, the MCP server and the relay. */

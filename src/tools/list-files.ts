@@ -1,14 +1,14 @@
 import nodePath from 'node:path';
 import * as z from 'zod';
 import { oneLine } from '../base/terminal-text.ts';
-import { unlessRefused, type Workspace } from '../guards/workspace/index.ts';
-import type { Location } from '../guards/workspace/workspace-types.ts';
-import type { ToolContext } from './context.ts';
+import { unlessRefused, type Workspace } from '../security/files/index.ts';
+import type { Location } from '../security/files/workspace-types.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { defineTool } from '../security/gate/tool.ts';
 import { fitting } from './files/cutting.ts';
 import { locateExisting } from './files/look-alike.ts';
 import { TIME_LIMIT_MS } from './files/ripgrep.ts';
 import { walk } from './files/walk.ts';
-import { defineTool } from './tool.ts';
 
 const MAX_ENTRIES = 1000;
 const SMALL_TREE = 200;

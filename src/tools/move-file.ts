@@ -4,13 +4,13 @@ import { Refusal } from '../base/errors.ts';
 import { isWithin } from '../base/paths.ts';
 import { oneLine } from '../base/terminal-text.ts';
 import { grouped } from '../base/wording.ts';
-import { unlessRefused, type Workspace } from '../guards/workspace/index.ts';
-import type { EntryKind, Location } from '../guards/workspace/workspace-types.ts';
-import type { ToolContext } from './context.ts';
+import { unlessRefused, type Workspace } from '../security/files/index.ts';
+import type { EntryKind, Location } from '../security/files/workspace-types.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { defineTool } from '../security/gate/tool.ts';
 import { locateExisting } from './files/look-alike.ts';
 import { loadTextFile } from './files/text-file.ts';
 import { checkStaysHidden } from './files/unmask.ts';
-import { defineTool } from './tool.ts';
 
 const MAX_CARRIED = 50_000;
 

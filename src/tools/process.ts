@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
-import type { Job } from '../guards/sandbox/job.ts';
-import { clipRedacted } from '../guards/secrets/compose.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { type ToolOutput, defineTool } from '../security/gate/tool.ts';
+import type { Job } from '../security/sandbox/job.ts';
+import { clipRedacted } from '../security/secrets/compose.ts';
 import { commandOutput, commandResult, statusOf, watchJob } from './command-result.ts';
-import type { ToolContext } from './context.ts';
-import { type ToolOutput, defineTool } from './tool.ts';
 
 /** A read waits a while for news, so that a model need not poll. */
 const WAIT_MS = { read: 5000, write: 1000 };

@@ -2,15 +2,15 @@ import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
 import { counted, formatBytes } from '../base/wording.ts';
-import type { Location } from '../guards/workspace/workspace-types.ts';
-import type { ToolContext } from './context.ts';
+import type { Location } from '../security/files/workspace-types.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { defineTool, type ToolOutput } from '../security/gate/tool.ts';
 import { countLines, roomIn } from './files/cutting.ts';
 import { asImage } from './files/image.ts';
 import { pageLargeFile } from './files/large-file.ts';
 import { locateExisting } from './files/look-alike.ts';
 import { type Page, Pager } from './files/pager.ts';
 import { MAX_FILE_BYTES, toTextFile } from './files/text-file.ts';
-import { defineTool, type ToolOutput } from './tool.ts';
 
 const DEFAULT_LINES = 2000;
 

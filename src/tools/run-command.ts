@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
-import type { Job } from '../guards/sandbox/job.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { type ToolOutput, defineTool } from '../security/gate/tool.ts';
+import type { Job } from '../security/sandbox/job.ts';
 import { commandOutput, commandResult, watchJob } from './command-result.ts';
-import type { ToolContext } from './context.ts';
-import { type ToolOutput, defineTool } from './tool.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;

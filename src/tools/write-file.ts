@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
 import { counted } from '../base/wording.ts';
-import type { Location } from '../guards/workspace/workspace-types.ts';
-import type { ToolContext } from './context.ts';
+import type { Location } from '../security/files/workspace-types.ts';
+import type { ToolContext } from '../security/gate/tool-context.ts';
+import { defineTool } from '../security/gate/tool.ts';
 import {
   applyChange,
   type Change,
@@ -16,7 +17,6 @@ import {
 import { countLines } from './files/cutting.ts';
 import { narrowed } from './files/edit-match.ts';
 import { encode, loadTextFile } from './files/text-file.ts';
-import { defineTool } from './tool.ts';
 
 const input = z.object({ path: z.string(), content: z.string(), expected_sha256: expectedHash });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../src/config/settings.ts';
-import { checkModel } from '../../src/interfaces/cli/checks/model.ts';
+import { checkModel } from '../../src/frontends/cli/checks/model.ts';
 import { bestFor } from '../../src/models/local/recommended.ts';
 import { call, runTurn } from '../support/agent.ts';
 import { failure, serve, startModelServer } from '../support/model-server.ts';

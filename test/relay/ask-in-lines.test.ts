@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LineAsker, describeQuestion } from '../../src/interfaces/cli/ask-in-lines.ts';
+import { LineAsker, describeQuestion } from '../../src/frontends/cli/ask-in-lines.ts';
 
 const QUESTION = {
   callId: '1',

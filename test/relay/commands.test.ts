@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { connect } from '../mcp/support.ts';
+import { connect } from '../extensions/mcp/support.ts';
 import { CLI, Scratch } from '../support/scratch.ts';
 import { BareDevice } from './support/bare-device.ts';
 import { HostedClient } from './support/hosted-client.ts';

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { listClients, revokeClient } from '../../src/interfaces/device/clients.ts';
-import { Device } from '../../src/interfaces/device/identity.ts';
-import { makeOffers } from '../../src/interfaces/device/offers.ts';
-import { withClient } from '../../src/interfaces/device/relay-client.ts';
+import { listClients, revokeClient } from '../../src/frontends/device/clients.ts';
+import { Device } from '../../src/frontends/device/identity.ts';
+import { makeOffers } from '../../src/frontends/device/offers.ts';
+import { withClient } from '../../src/frontends/device/relay-client.ts';
 import { ROUTES } from '../../src/relay/protocol.ts';
-import { TOKEN, processesWith } from '../mcp/support.ts';
+import { TOKEN, processesWith } from '../extensions/mcp/support.ts';
 import { Scratch } from '../support/scratch.ts';
 import { HostedClient } from './support/hosted-client.ts';
 import { meddlingRelay } from './support/meddler.ts';

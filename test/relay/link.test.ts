@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
-import { newSealingKey, seal, unseal } from '../../src/interfaces/device/link/envelope.ts';
-import { newLinkSecret, parseInvitation } from '../../src/interfaces/device/link/invitation.ts';
-import { callThroughLink, pairLink } from '../../src/interfaces/device/link/link.ts';
-import { withClient } from '../../src/interfaces/device/relay-client.ts';
+import { newSealingKey, seal, unseal } from '../../src/frontends/device/link/envelope.ts';
+import { newLinkSecret, parseInvitation } from '../../src/frontends/device/link/invitation.ts';
+import { callThroughLink, pairLink } from '../../src/frontends/device/link/link.ts';
+import { withClient } from '../../src/frontends/device/relay-client.ts';
 import { DAY, MINUTE } from '../../src/relay/limits.ts';
 import { ROUTES } from '../../src/relay/protocol.ts';
 import { openStore } from '../../src/store/index.ts';

@@ -1,13 +1,13 @@
 import { sign } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chooseRoute } from '../../src/guards/network/route.ts';
-import { formatInvitation, newLinkSecret, parseInvitation } from '../../src/interfaces/device/link/invitation.ts';
+import { formatInvitation, newLinkSecret, parseInvitation } from '../../src/frontends/device/link/invitation.ts';
 import { sourceOf } from '../../src/relay/http/source.ts';
 import { publicOnly } from '../../src/relay/oauth/client-documents.ts';
 import { newPairingCode, normalizeCode } from '../../src/relay/pairing-code.ts';
 import { newSigningKey, readProof, signRequest } from '../../src/relay/proof.ts';
 import { relayOrigin } from '../../src/relay/protocol.ts';
+import { chooseRoute } from '../../src/security/network/route.ts';
 
 test('a pairing code has twelve characters, each of which takes all 32 values', () => {
   const codes = Array.from({ length: 2000 }, () => normalizeCode(newPairingCode()));

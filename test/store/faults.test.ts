@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { savedPermits } from '../../src/gate/permits.ts';
+import { savedPermits } from '../../src/security/policy/permits.ts';
 import { call, runTurn } from '../support/agent.ts';
 import { chunk, eventStream, reply, startModelServer } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';

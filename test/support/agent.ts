@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { openSession } from '../../src/agent/index.ts';
 import { loadSettings } from '../../src/config/settings.ts';
-import { askNobody } from '../../src/gate/gate-types.ts';
+import { askNobody } from '../../src/protocol/questions.ts';
 import { openStore } from '../../src/store/index.ts';
 import { reply, startModelServer } from './model-server.ts';
 

@@ -2,12 +2,13 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { PaddockError, Refusal } from '../../base/errors.ts';
-import { NO_GRANTS, type Tier } from '../../config/access.ts';
+import { NO_GRANTS } from '../../config/access.ts';
 import type { Environment, Folders } from '../../config/folders.ts';
-import { createNetwork } from '../../guards/network/index.ts';
-import { openSandbox } from '../../guards/sandbox/index.ts';
-import type { ConfinedProcess, Sandbox } from '../../guards/sandbox/sandbox-types.ts';
-import { createSurvey } from '../../guards/survey/index.ts';
+import type { Tier } from '../../protocol/choices.ts';
+import { createNetwork } from '../../security/network/index.ts';
+import { createProtection } from '../../security/protection/index.ts';
+import { openSandbox } from '../../security/sandbox/index.ts';
+import type { ConfinedProcess, Sandbox } from '../../security/sandbox/sandbox-types.ts';
 import { type EngineAddress, chooseAddress } from './address.ts';
 import { PrivateFolder } from './private-folder.ts';
 
@@ -89,7 +90,7 @@ function sandboxAround(folder: string, { program, folders, environment, tier }: 
     tier,
     // The sandbox shows the folders on the PATH, with the libraries beside them.
     environment: { PATH: [path.dirname(program), environment.PATH ?? ''].join(path.delimiter) },
-    survey: createSurvey(scope, { quarantine: path.join(folders.data, 'quarantine') }),
+    protection: createProtection(scope, { quarantine: path.join(folders.data, 'quarantine') }),
     network: createNetwork({ authorize, environment: {} }),
     limits: { memoryMb: Math.floor(os.totalmem() / 2 ** 20) },
   });

@@ -4,7 +4,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PaddockError } from '../../base/errors.ts';
 import type { Environment } from '../../config/folders.ts';
-import type { ConfinedProcess, Ending } from '../../guards/sandbox/sandbox-types.ts';
+import type { ConfinedProcess, Ending } from '../../security/sandbox/sandbox-types.ts';
 import { Transport } from '../transport.ts';
 import type { Enclosure } from './enclosure.ts';
 import { type Machine, measureMachine, type Plan } from './fit.ts';

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../base/json.ts';
-import type { Image } from '../../tools/tool.ts';
+import type { Image } from '../../protocol/calls.ts';
 import type { Draft, DraftCall } from '../draft.ts';
 import { countIn, objectIn, textIn } from '../loose-json.ts';
 import type { Message, Reply } from '../model-types.ts';

@@ -1,5 +1,5 @@
 import { isRecord, type Json, type JsonObject, tryParse } from '../../base/json.ts';
-import type { Image } from '../../tools/tool.ts';
+import type { Image } from '../../protocol/calls.ts';
 import { argumentText, type Draft, type DraftCall } from '../draft.ts';
 import { countIn, objectIn, objectsIn, textIn } from '../loose-json.ts';
 import type { Message, Reply } from '../model-types.ts';

@@ -1,7 +1,7 @@
 import { sha256 } from '../../base/hash.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { ModelSettings } from '../../config/model-settings.ts';
-import type { Image } from '../../tools/tool.ts';
+import type { Image } from '../../protocol/calls.ts';
 import type { Draft } from '../draft.ts';
 import { objectsIn } from '../loose-json.ts';
 import type { Message, ModelRequest, ToolCall, ToolDefinition } from '../model-types.ts';

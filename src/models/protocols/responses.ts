@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../base/json.ts';
-import type { Image } from '../../tools/tool.ts';
+import type { Image } from '../../protocol/calls.ts';
 import { argumentText, type Draft, type DraftCall } from '../draft.ts';
 import { countIn, objectIn, objectsIn, textIn } from '../loose-json.ts';
 import type { Message } from '../model-types.ts';

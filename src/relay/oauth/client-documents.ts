@@ -1,8 +1,8 @@
 import { Refusal } from '../../base/errors.ts';
-import { download } from '../../guards/network/download.ts';
-import { isPublicHost } from '../../guards/network/hosts.ts';
-import { createNetwork } from '../../guards/network/index.ts';
-import type { Authorize, Network } from '../../guards/network/network-types.ts';
+import { download } from '../../security/network/download.ts';
+import { isPublicHost } from '../../security/network/hosts.ts';
+import { createNetwork } from '../../security/network/index.ts';
+import type { Authorize, Network } from '../../security/network/network-types.ts';
 import { SECOND } from '../limits.ts';
 
 export const DOCUMENT_LIMITS = { bytes: 16 * 1024, seconds: 5, redirects: 0 };

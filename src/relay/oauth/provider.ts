@@ -1,9 +1,9 @@
 import { createPrivateKey } from 'node:crypto';
 import { type ClientMetadata, type Configuration, Provider, errors, interactionPolicy } from 'oidc-provider';
-import type { Network } from '../../guards/network/network-types.ts';
-import { problemPage } from '../pages/pages.ts';
+import type { Network } from '../../security/network/network-types.ts';
 import { CODE_LIFETIME_MS, HOUR, MINUTE, SECOND } from '../limits.ts';
 import { errorKind } from '../log.ts';
+import { problemPage } from '../pages/pages.ts';
 import type { RelayParts } from '../relay-parts.ts';
 import { adapterFor } from './adapter.ts';
 import { DOCUMENT_LIMITS, fetchClientDocument } from './client-documents.ts';

@@ -1,4 +1,4 @@
-import { placeholderAcross } from '../../guards/secrets/placeholder.ts';
+import { placeholderAcross } from '../../security/secrets/placeholder.ts';
 import type { Range } from './splice.ts';
 
 /** The placeholder or surrogate pair that a cut at `offset` would split, or else the empty range at `offset`. */

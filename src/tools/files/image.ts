@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors.ts';
 import { formatBytes } from '../../base/wording.ts';
-import type { Location } from '../../guards/workspace/workspace-types.ts';
-import type { Image } from '../tool.ts';
+import type { Image } from '../../protocol/calls.ts';
+import type { Location } from '../../security/files/workspace-types.ts';
 
 // In base64 this is 5 MiB, the most that every provider takes.
 export const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { Refusal } from '../../base/errors.ts';
-import type { Location } from '../../guards/workspace/workspace-types.ts';
-import type { ToolContext } from '../context.ts';
+import type { Location } from '../../security/files/workspace-types.ts';
+import type { ToolContext } from '../../security/gate/tool-context.ts';
 import type { Pager } from './pager.ts';
 import { checkIsText, encodingOf } from './text-file.ts';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
-import { unlessRefused, type Workspace } from '../../guards/workspace/index.ts';
-import type { EntryKind, Location, PathUse } from '../../guards/workspace/workspace-types.ts';
+import { unlessRefused, type Workspace } from '../../security/files/index.ts';
+import type { EntryKind, Location, PathUse } from '../../security/files/workspace-types.ts';
 
 export interface Existing {
   readonly location: Location;

@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/errors.ts';
-import type { FileView } from '../../guards/secrets/redactor-types.ts';
-import type { ToolContext } from '../context.ts';
+import type { ToolContext } from '../../security/gate/tool-context.ts';
+import type { FileView } from '../../security/secrets/redactor-types.ts';
 import { excerpt } from './cutting.ts';
 import { runRipgrep } from './ripgrep.ts';
 import { spliceText } from './splice.ts';

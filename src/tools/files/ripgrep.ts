@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { Refusal } from '../../base/errors.ts';
 import { isWithin, realPathSoFar } from '../../base/paths.ts';
-import type { ToolContext } from '../context.ts';
+import type { ToolContext } from '../../security/gate/tool-context.ts';
 
 export const TIME_LIMIT_MS = 20_000;
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../../base/errors.ts';
-import type { FileView } from '../../guards/secrets/redactor-types.ts';
-import type { Location } from '../../guards/workspace/workspace-types.ts';
-import type { ToolContext } from '../context.ts';
+import type { Location } from '../../security/files/workspace-types.ts';
+import type { ToolContext } from '../../security/gate/tool-context.ts';
+import type { FileView } from '../../security/secrets/redactor-types.ts';
 
 /** The largest file that is held in memory, and so the largest that can be searched or changed. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors.ts';
-import { placeholderRanges } from '../../guards/secrets/placeholder.ts';
-import type { HiddenRange, Redactor } from '../../guards/secrets/redactor-types.ts';
-import type { Location } from '../../guards/workspace/workspace-types.ts';
+import type { Location } from '../../security/files/workspace-types.ts';
+import { placeholderRanges } from '../../security/secrets/placeholder.ts';
+import type { HiddenRange, Redactor } from '../../security/secrets/redactor-types.ts';
 import { type Range, type Splice, spliceText } from './splice.ts';
 import type { TextFile } from './text-file.ts';
 

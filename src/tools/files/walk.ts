@@ -4,7 +4,7 @@ import { Refusal } from '../../base/errors.ts';
 import { isWithin, withSlashes } from '../../base/paths.ts';
 import type { Scope } from '../../config/access.ts';
 import { privatePaths } from '../../config/folders.ts';
-import type { Location } from '../../guards/workspace/workspace-types.ts';
+import type { Location } from '../../security/files/workspace-types.ts';
 import { type RipgrepContext, type RipgrepEnding, runRipgrep } from './ripgrep.ts';
 
 export interface Walk {

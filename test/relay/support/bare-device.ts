@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { RelayClient, pause } from '../../../src/interfaces/device/relay-client.ts';
+import { RelayClient, pause } from '../../../src/frontends/device/relay-client.ts';
 import { newSigningKey } from '../../../src/relay/proof.ts';
 import { ROUTES } from '../../../src/relay/protocol.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { PASSWORD, openCockpit } from '../../frontends/web/support.ts';
 import { Scratch } from '../../support/scratch.ts';
-import { PASSWORD, openCockpit } from '../../web/support.ts';
 import { DEMO_STEPS, demoProject } from './demo.ts';
 import { DESKTOP, PHONE, button, findings, openPage, photograph, say, see, tab } from './support.ts';
 

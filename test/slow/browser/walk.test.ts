@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { PASSWORD, eventually, openCockpit } from '../../frontends/web/support.ts';
 import { call, shell } from '../../support/agent.ts';
 import { reply, startModelServer } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
-import { PASSWORD, eventually, openCockpit } from '../../web/support.ts';
 import { PHONE, button, findings, openPage, photograph, say, see, tab } from './support.ts';
 
 const edit = call('edit_file', { path: 'a.txt', old_text: 'old', new_text: 'new' });

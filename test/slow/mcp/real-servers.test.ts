@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { TOKEN, foreignTools, withServers } from '../../mcp/support.ts';
+import { TOKEN, foreignTools, withServers } from '../../extensions/mcp/support.ts';
 import { call, openChat } from '../../support/agent.ts';
 import { serve } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';

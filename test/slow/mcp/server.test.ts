@@ -3,7 +3,7 @@ import path from 'node:path';
 import { getMcpConfigForManifest } from '@anthropic-ai/mcpb';
 import { expect, test } from 'vitest';
 import { installationRoot } from '../../../src/config/folders.ts';
-import { connect } from '../../mcp/support.ts';
+import { connect } from '../../extensions/mcp/support.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';
 
 const inProject = (name) => path.join(installationRoot(), name);

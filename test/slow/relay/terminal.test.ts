@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
-import { STEERING } from '../../mcp/support.ts';
+import { STEERING } from '../../extensions/mcp/support.ts';
 import { HostedClient } from '../../relay/support/hosted-client.ts';
 import { eventually, relayRig } from '../../relay/support/rig.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { connect } from '../../mcp/support.ts';
+import { connect } from '../../extensions/mcp/support.ts';
 import { startBalancer } from '../../relay/support/balancer.ts';
 import { eventually, service } from '../../relay/support/rig.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';

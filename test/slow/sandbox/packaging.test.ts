@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { RELEASE_FLAGS, compileGuardian } from '../../../scripts/lib/guardian.mjs';
-import { printProfile } from '../../../src/guards/sandbox/linux/remedies.ts';
+import { printProfile } from '../../../src/security/sandbox/linux/remedies.ts';
 import { Scratch } from '../../support/scratch.ts';
 
 test('the guardian compiles for arm64, statically and without a warning', () => {

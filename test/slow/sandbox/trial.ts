@@ -1,9 +1,9 @@
 // Runs part of the table and prints the results as JSON. It is a program of its own so that any user can run it.
-import { GUARD_CASES } from '../../sandbox/table/guard-cases.ts';
-import { tryGuards } from '../../sandbox/table/guard-trial.ts';
-import { paddockRunner } from '../../sandbox/table/paddock.ts';
-import { tryTasks } from '../../sandbox/table/task-trial.ts';
-import { TASKS } from '../../sandbox/table/tasks.ts';
+import { GUARD_CASES } from '../../security/sandbox/table/guard-cases.ts';
+import { tryGuards } from '../../security/sandbox/table/guard-trial.ts';
+import { paddockRunner } from '../../security/sandbox/table/paddock.ts';
+import { tryTasks } from '../../security/sandbox/table/task-trial.ts';
+import { TASKS } from '../../security/sandbox/table/tasks.ts';
 
 const { guards, tasks, home, options } = JSON.parse(process.argv[2]);
 const run = paddockRunner(options);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { lastMessage, openChatWindow } from '../../frontends/terminal/chat-window.ts';
 import { call, shell } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { KEY } from '../../support/terminal-window.ts';
-import { lastMessage, openChatWindow } from '../../terminal/chat-window.ts';
 
 const EDIT = { flags: ['--mode', 'edit'] };
 const ASKED = 'Run this command?';

@@ -1,11 +1,18 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import {
+  STAY,
+  heldReply,
+  lastMessage,
+  openChatWindow,
+  openWindow,
+  startPaddock,
+} from '../../frontends/terminal/chat-window.ts';
 import { call, shell } from '../../support/agent.ts';
 import { chunk, eventStream, failure, reply, serve, startModelServer } from '../../support/model-server.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
 import { KEY } from '../../support/terminal-window.ts';
-import { STAY, heldReply, lastMessage, openChatWindow, openWindow, startPaddock } from '../../terminal/chat-window.ts';
 
 const write = (path) => call('write_file', { path, content: 'written\n' });
 const chatsOf = async (scratch) => JSON.parse((await scratch.paddock(['chats', '--json'])).stdout);

@@ -1,10 +1,16 @@
 import { expect, test } from 'vitest';
+import {
+  EMPTY_EDITOR,
+  heldReply,
+  lastMessage,
+  openChatWindow,
+  startPaddock,
+} from '../../frontends/terminal/chat-window.ts';
 import { shell } from '../../support/agent.ts';
 import { failure, startModelServer } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
 import { KEY } from '../../support/terminal-window.ts';
-import { EMPTY_EDITOR, heldReply, lastMessage, openChatWindow, startPaddock } from '../../terminal/chat-window.ts';
 
 const TOKEN = filler(3)('ghp' + '_{a36}');
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';

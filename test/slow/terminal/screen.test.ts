@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { STAY, heldReply, openChatWindow, openWindow } from '../../frontends/terminal/chat-window.ts';
 import { call, shell } from '../../support/agent.ts';
 import { reply, startModelServer } from '../../support/model-server.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';
 import { KEY } from '../../support/terminal-window.ts';
-import { STAY, heldReply, openChatWindow, openWindow } from '../../terminal/chat-window.ts';
 
 const RED = 1;
 const GREEN = 2;

@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { heldReply, openChatWindow, startPaddock } from '../../frontends/terminal/chat-window.ts';
 import { call, shell } from '../../support/agent.ts';
 import { reply } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
 import { KEY } from '../../support/terminal-window.ts';
-import { heldReply, openChatWindow, startPaddock } from '../../terminal/chat-window.ts';
 import { camera } from './picture.ts';
 
 const CART = `export function total(items, discount) {

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { token } from '../../files/setup.ts';
 import { writeModel } from '../../models/local-support.ts';
 import { call, shell } from '../../support/agent.ts';
+import { token } from '../../tools/setup.ts';
 import { COMMAND, NODE, PROFILE, PROGRAM, Project, WINE_GAPS } from './rig.ts';
 import { onHost, put, start, startWine, stopWine, wine } from './rig.ts';
 

@@ -1,0 +1,145 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { untilAborted } from '../../base/abort.ts';
+import type { Question } from '../../protocol/questions.ts';
+import type { CallOptions } from '../../security/gate/gate-types.ts';
+import type { Gate } from '../../security/gate/index.ts';
+import { clipRedacted } from '../../security/secrets/compose.ts';
+import { descriptionOf, directTool } from './direct-tools.ts';
+import { onDemandTools } from './on-demand.ts';
+import { commandLineOf, serverSpecs } from './server-spec.ts';
+import { Server } from './server.ts';
+
+const MAX_DIRECT_TOOLS = 20;
+const MAX_DIRECT_BYTES = 128_000;
+const DEFAULT_STARTUP_SECONDS = 10;
+const MAX_STARTUP_SECONDS = 600;
+const MAX_WARNING_BYTES = 1500;
+
+type Driver = Pick<CallOptions, 'actor' | 'ask' | 'signal'>;
+
+/** A chat's MCP servers. They all start at once, while the user is still typing. */
+export class McpServers {
+  readonly #gate: Gate;
+  readonly #servers: readonly Server[];
+  /** For each server, settles when it has started, failed, or used up its time. */
+  readonly #waits = new Map<Server, Promise<unknown>>();
+  /** Servers whose failure the user has not been asked or told about. */
+  readonly #failed = new Set<Server>();
+  #isOffered = false;
+  #isInTurn = false;
+
+  constructor(gate: Gate) {
+    const surroundings = {
+      ...gate.parts,
+      isPlanning: () => gate.mode === 'plan',
+      warn: (message: string) => this.#warn(message),
+    };
+    this.#gate = gate;
+    this.#servers = serverSpecs(gate.parts.settings)
+      .filter(({ settings }) => !settings.disabled)
+      .map((spec) => new Server(spec, surroundings));
+    for (const server of this.#servers) {
+      this.#start(server);
+      void this.#restOnceStarted(server);
+    }
+  }
+
+  /**
+   * Call it before each turn's first request. The first time, it adds the servers' tools to the gate and gives true.
+   * `maxBytes` is the room that their definitions may take in every request.
+   */
+  async prepare(driver: Driver, maxBytes: number): Promise<boolean> {
+    this.#isInTurn = true;
+    do {
+      await untilAborted(Promise.all(this.#waits.values()), driver.signal);
+      for (const server of this.#failed) await this.#handleFailure(server, driver);
+    } while (this.#servers.some((server) => this.#waits.has(server)));
+    for (const server of this.#servers) void server.refreshTools(driver.signal);
+    if (this.#isOffered) return false;
+    this.#isOffered = true;
+    this.#offer(Math.min(maxBytes, MAX_DIRECT_BYTES));
+    return true;
+  }
+
+  /** Call it when a turn's calls are over. It never waits for a server that is still starting, and never rejects. */
+  async endTurn(): Promise<void> {
+    this.#isInTurn = false;
+    for (const server of this.#servers) if (server.state === 'starting') void this.#restOnceStarted(server);
+    await Promise.all(this.#servers.map((server) => server.rest()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#servers.map((server) => server.close()));
+  }
+
+  async #restOnceStarted(server: Server): Promise<void> {
+    await server.started;
+    if (!this.#isInTurn) await server.rest();
+  }
+
+  #start(server: Server): void {
+    const seconds = Math.min(server.spec.settings.startupSeconds ?? DEFAULT_STARTUP_SECONDS, MAX_STARTUP_SECONDS);
+    const started = server.start().then(() => server.failure && this.#failed.add(server));
+    const wait = Promise.race([started, delay(seconds * 1000, undefined, { ref: false })]);
+    this.#waits.set(
+      server,
+      wait.then(() => this.#waits.delete(server)),
+    );
+  }
+
+  async #handleFailure(server: Server, driver: Driver): Promise<void> {
+    const isGranted = server.refusedHosts.size > 0 && (await this.#askForHosts(server, driver));
+    this.#failed.delete(server);
+    if (isGranted) return this.#start(server);
+    if (!server.failure) return;
+    const { message, hint } = server.failure;
+    this.#warn(`The MCP server ${server.name} did not start: ${message}${hint ? `\nhint: ${hint}` : ''}`);
+  }
+
+  /** This is how npx and uvx come to reach their registries, whose names Paddock does not know. */
+  async #askForHosts(server: Server, { ask, actor, signal }: Driver): Promise<boolean> {
+    const { store, chat, redactor, approvals } = this.#gate.parts;
+    if (this.#gate.mode === 'plan') return false;
+    const hosts = [...server.refusedHosts];
+    const reason = `the MCP server ${server.name} failed to start without reaching ${hosts.join(', ')}`;
+    const question: Question = {
+      callId: `mcp_${server.spec.key.slice(0, 8)}_${server.grantedHosts.length}`,
+      tool: `MCP server ${server.name}`,
+      reasons: [reason],
+      subject: { kind: 'command', text: commandLineOf(server.spec) },
+      flags: approvals.flags.standing(),
+      saves: hosts.map((host) => `host ${host}, for this server alone`),
+      widens: true,
+      remedy: "They can add it to the server's allowHosts.",
+    };
+    const answer = await untilAborted(ask(question, signal), signal);
+    const event = { id: question.callId, answer: answer?.choice ?? 'nobody to ask', reason };
+    store.timeline.append(actor, { kind: 'approval', ...redactor.value(event) }, chat.id);
+    if (!answer || answer.choice === 'no') return false;
+    if (answer.clearFlags) approvals.flags.clear(question.flags, actor);
+    if (answer.choice === 'always') server.memory.addHosts(hosts);
+    server.grantedHosts.push(...hosts);
+    return true;
+  }
+
+  #offer(maxBytes: number): void {
+    const gate = this.#gate;
+    const ready = this.#servers.filter(({ state }) => state === 'ready');
+    const late = this.#servers.filter(({ state }) => state === 'starting');
+    const entries = ready.flatMap((server) => server.tools.all.map((tool) => ({ server, tool })));
+    const definitions = (): unknown[] =>
+      entries.map(({ tool }) => [descriptionOf(tool, gate.parts.redactor), tool.inputSchema]);
+    const fits = entries.length <= MAX_DIRECT_TOOLS && Buffer.byteLength(JSON.stringify(definitions())) <= maxBytes;
+    if (fits) for (const { server, tool } of entries) gate.addTool(directTool(server, tool, gate));
+    const onDemand = fits ? late : [...ready, ...late];
+    if (onDemand.length > 0) for (const tool of onDemandTools(onDemand, gate)) gate.addTool(tool);
+    for (const { name } of late) {
+      this.#warn(`The MCP server ${name} is slow to start. Its tools join when it is ready.`);
+    }
+  }
+
+  #warn(message: string): void {
+    const { notify, redactor } = this.#gate.parts;
+    notify('mcp', clipRedacted(redactor.text(message), MAX_WARNING_BYTES, 'ends'));
+  }
+}

@@ -1,0 +1,54 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { SettingsFile } from '../../config/settings-schema.ts';
+import { type Settings, loadSettings } from '../../config/settings.ts';
+import { MODES, TIERS, PROVIDERS, MIN_CONTEXT_WINDOW } from '../../protocol/choices.ts';
+import { resolveWorkspace, workspaceOption } from './workspace-option.ts';
+
+type SameAsSettings = 'mode' | 'sandbox' | 'allowRead' | 'allowWrite' | 'allowEnv';
+type ModelFlags = 'provider' | 'baseUrl' | 'model' | 'contextWindow' | 'reasoning';
+
+export interface SettingsOptions extends Pick<SettingsFile, SameAsSettings | ModelFlags> {
+  readonly workspace?: string;
+  readonly allowHost?: string[];
+}
+
+export function addAccessOptions(command: Command): Command {
+  return command
+    .addOption(workspaceOption())
+    .addOption(new Option('--mode <mode>', 'what may happen without a question (default: auto)').choices(MODES))
+    .addOption(new Option('--sandbox <tier>', 'the confinement (default: the strongest that works)').choices(TIERS))
+    .option('--allow-host <host[:port]>', 'let commands and fetches reach a host; may repeat', collect)
+    .option('--allow-read <path>', 'let tools read a path outside the workspace; may repeat', collect)
+    .option('--allow-write <path>', 'let tools write a path outside the workspace; may repeat', collect)
+    .option('--allow-env <name>', 'pass an environment variable to commands; may repeat', collect);
+}
+
+export function addModelOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--provider <name>', 'the protocol of the model server').choices(PROVIDERS))
+    .option('--base-url <url>', "the server's address; alone, it means openai-compatible")
+    .option('--model <name>', 'the model')
+    .option('--context-window <tokens>', "the model's context size", wholeNumber(MIN_CONTEXT_WINDOW))
+    .addOption(
+      new Option('--reasoning <effort>', 'how hard the model thinks').choices(['off', 'low', 'medium', 'high']),
+    );
+}
+
+export function resolveSettings(options: SettingsOptions): Settings {
+  const { workspace, allowHost, ...flags } = options;
+  return loadSettings(resolveWorkspace(workspace), { ...flags, allowHosts: allowHost }, process.env);
+}
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (!(value >= least && value <= most)) throw new InvalidArgumentError(`It must be a whole number ${range}.`);
+    return value;
+  };
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  if (value === '') throw new InvalidArgumentError('It must not be empty.');
+  return [...earlier, value];
+}

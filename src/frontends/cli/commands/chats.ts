@@ -1,0 +1,110 @@
+import type { Command } from 'commander';
+import { systemCode } from '../../../base/errors.ts';
+import { realPathSoFar } from '../../../base/paths.ts';
+import { oneLine } from '../../../base/terminal-text.ts';
+import { counted } from '../../../base/wording.ts';
+import { notFound } from '../../../store/chats.ts';
+import type { ChatSummary, Store } from '../../../store/store-types.ts';
+import { momentAgo, positiveInteger } from '../history/arguments.ts';
+import { shorten } from '../history/phrases.ts';
+import { warnOfPendingErasure, withStore } from '../history/session.ts';
+import { localTime } from '../history/story.ts';
+import { briefTranscript, markdownTranscript, visibleItems } from '../history/transcript.ts';
+import { inform, print, printJson } from '../output.ts';
+
+interface Options {
+  readonly json?: boolean;
+  readonly workspace?: string;
+  readonly limit?: number;
+  readonly olderThan?: number;
+  readonly dryRun?: boolean;
+}
+
+// The folder may be gone by now, and its chats are still worth listing.
+const WORKSPACE = ['-C, --workspace <dir>', 'only the chats of this workspace', realPathSoFar] as const;
+
+export function define(command: Command): void {
+  command
+    .command('list', { isDefault: true })
+    .description('List chats, the most recent first (the default)')
+    .option(...WORKSPACE)
+    .option('--limit <count>', 'at most this many', positiveInteger)
+    .action(list);
+  command
+    .command('show <id>')
+    .description('Read a chat; the start of an id is enough')
+    .action((id: string, options: Options) => transcribe(id, options, briefTranscript));
+  command
+    .command('export <id>')
+    .description('Print a whole chat as Markdown')
+    .action((id: string, options: Options) => transcribe(id, options, markdownTranscript));
+  command.command('delete <id...>').description('Delete chats and destroy their keys').action(remove);
+  command
+    .command('prune')
+    .description('Delete the chats that have not been used for a while')
+    .requiredOption('--older-than <age>', 'such as 12h, 30d or 8w', momentAgo)
+    .option(...WORKSPACE)
+    .option('--dry-run', 'only list them')
+    .action(prune);
+  for (const subcommand of command.commands) subcommand.option('--json', 'print JSON');
+}
+
+async function list({ json, workspace, limit }: Options): Promise<void> {
+  const chats = await withStore((store) => store.chats.list({ workspace, limit }));
+  printChats(chats, json);
+}
+
+function printChats(chats: readonly ChatSummary[], json: boolean | undefined): void {
+  if (json) return printJson(chats);
+  if (chats.length === 0) inform('No chats.');
+  for (const { id, updatedAt, workspace, title } of chats) {
+    print(oneLine(`${id}  ${localTime(updatedAt).slice(0, -3)}  ${workspace}  ${shorten(title, 60)}`));
+  }
+}
+
+function transcribe(id: string, { json }: Options, render: typeof briefTranscript): Promise<void> {
+  return withStore(({ chats }) => {
+    const chat = chats.get(id);
+    if (!chat) throw notFound(id);
+    const items = visibleItems(chats.entries(chat.id));
+    if (json) return printJson({ ...chat, messages: [...items] });
+    for (const text of render(chat, items)) print(text.replaceAll('\r\n', '\n'));
+  });
+}
+
+function remove(ids: readonly string[], { json }: Options): Promise<void> {
+  return withStore((store, core) => {
+    const deleted = store.batch(() => ids.map((id) => store.chats.delete(id)));
+    reportDeleted(deleted, json);
+    warnOfPendingErasure(core);
+  });
+}
+
+function prune({ json, workspace, olderThan, dryRun }: Options): Promise<void> {
+  return withStore((store, core) => {
+    const findOld = (): ChatSummary[] => store.chats.list({ workspace, updatedBefore: olderThan });
+    if (dryRun) return printChats(findOld(), json);
+    const deleted = store.batch(() => findOld().flatMap((chat) => deleteIfIdle(store, chat)));
+    reportDeleted(deleted, json);
+    warnOfPendingErasure(core);
+  });
+}
+
+function deleteIfIdle({ chats }: Store, { id }: ChatSummary): string[] {
+  try {
+    return [chats.delete(id)];
+  } catch (error) {
+    if (systemCode(error) !== 'chat_busy') throw error;
+    inform(`Kept ${id}: it is open in another session.`);
+    return [];
+  }
+}
+
+function reportDeleted(deleted: readonly string[], json: boolean | undefined): void {
+  if (json) printJson({ deleted });
+  else {
+    print(
+      `Deleted ${counted(deleted.length, 'chat')}.${deleted.length > 0 ? ' Earlier backups keep their copy.' : ''}`,
+    );
+  }
+}

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { messageOf } from '../../../base/errors.ts';
+import { createRedactor } from '../../../security/secrets/index.ts';
+import { openBrowser } from '../../web/open-browser.ts';
+import { type RunningCockpit, USUAL_PORT, startCockpit } from '../../web/server.ts';
+import {
+  type SettingsOptions,
+  addAccessOptions,
+  addModelOptions,
+  resolveSettings,
+  wholeNumber,
+} from '../access-options.ts';
+import { withStore } from '../history/session.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { inform, print, printJson } from '../output.ts';
+
+interface WebOptions extends SettingsOptions {
+  readonly port?: number;
+  readonly open: boolean;
+  readonly json?: boolean;
+}
+
+export function define(command: Command): void {
+  addModelOptions(addAccessOptions(command))
+    .option(
+      '--port <n>',
+      `the port on 127.0.0.1; 0 picks a free one (default: ${USUAL_PORT}, if free)`,
+      wholeNumber(0, 65_535),
+    )
+    .option('--no-open', 'do not open a browser')
+    .option('--json', 'print the sign-in link and the bearer token as one line')
+    .action(serve);
+}
+
+async function serve({ port, open, json, ...options }: WebOptions): Promise<void> {
+  const { scope, environment } = resolveSettings(options);
+  const flags = { ...options, allowHosts: options.allowHost };
+  const interrupted = once(interruptSignal(), 'abort');
+  await withStore(async (store) => {
+    const cockpit = await startCockpit({ workspace: scope.workspace, flags, environment, store, onError }, port);
+    try {
+      if (json) printJson({ url: cockpit.signInLink(), token: cockpit.token });
+      else greet(cockpit);
+      if (open && openBrowser(cockpit.signInLink(), scope.folders.data, environment)) inform('Opening a browser…');
+      await interrupted;
+    } finally {
+      if (process.stdin.isTTY) process.stdin.pause();
+      await cockpit.close();
+    }
+  });
+}
+
+function greet(cockpit: RunningCockpit): void {
+  inform(`The cockpit runs at ${cockpit.origin}. This link signs one browser in:`);
+  print(cockpit.signInLink());
+  if (!process.stdin.isTTY) return;
+  inform('Press Enter for another link, and Ctrl-C to stop.');
+  process.stdin.on('data', () => print(cockpit.signInLink()));
+}
+
+function onError(error: unknown): void {
+  const redactor = createRedactor();
+  redactor.learnEnvironment(process.env);
+  inform(redactor.text(`error: ${messageOf(error)}`));
+}

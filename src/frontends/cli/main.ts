@@ -1,0 +1,55 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { EXIT, PaddockError, UsageError, messageOf, systemCode } from '../../base/errors.ts';
+import { COMMANDS } from './command-list.ts';
+import { loadCommand } from './load-command.ts';
+import { inform } from './output.ts';
+
+/** Without a command, options belong to `chat`. A first word is always taken for a command, never for a prompt. */
+function withDefaultCommand(args: readonly string[]): readonly string[] {
+  const [first] = args;
+  const opensChat = first === undefined || (first.startsWith('-') && !/^(-h|--help|-V|--version)$/.test(first));
+  return opensChat ? ['chat', ...args] : args;
+}
+
+async function main(args: readonly string[]): Promise<void> {
+  const program = new Command('paddock')
+    .description(manifest.description)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  const wanted = args[0] === 'help' ? args[1] : args[0];
+  for (const [name, summary] of Object.entries(COMMANDS)) {
+    const command = program.command(name).description(summary);
+    if (name === wanted) (await loadCommand(name)).define(command);
+  }
+  try {
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return;
+    const help = wanted && Object.hasOwn(COMMANDS, wanted) ? `paddock ${wanted} --help` : 'paddock --help';
+    const cause = error.code === 'commander.help' ? 'a command is missing' : error.message.replace(/^error: /, '');
+    throw new UsageError(cause, `see \`${help}\``);
+  }
+}
+
+async function report(error: unknown): Promise<void> {
+  const known = error instanceof PaddockError ? error : undefined;
+  process.exitCode = known?.exitCode ?? EXIT.failed;
+  // An error may quote a flag, a setting or a server's answer.
+  const redactor = (await import('../../security/secrets/index.ts')).createRedactor();
+  redactor.learnEnvironment(process.env);
+  inform(redactor.text(`error: ${messageOf(error)}`));
+  inform(redactor.text(`hint: ${known?.hint ?? 'run `paddock doctor` to check this machine'}`));
+}
+
+// A reader such as `head` may leave early, which is no failure of ours.
+process.stdout.on('error', (error) => {
+  if (systemCode(error) === 'EPIPE') process.exit();
+  // The window has closed. The hang-up that comes with that ends the work in good order.
+  if (systemCode(error) === 'EIO' && process.stdout.isTTY) return;
+  void report(error).finally(() => process.exit());
+});
+void main(withDefaultCommand(process.argv.slice(2))).catch(report);

@@ -1,0 +1,120 @@
+import type { JsonObject } from '../../base/json.ts';
+import { makeVisible, oneLine } from '../../base/terminal-text.ts';
+import { counted, grouped } from '../../base/wording.ts';
+import type { EndEvent, TurnEvent } from '../../protocol/events.ts';
+import { inform } from './output.ts';
+
+const MAX_LINE_LENGTH = 200;
+const MAX_FILES_LISTED = 20;
+const CHECK_LINES_SHOWN = 5;
+const MARKS = { added: '+', changed: '~', deleted: '-' } as const;
+
+/** Shows a turn as plain lines: the answer on standard output, and all else on standard error. */
+export class Progress {
+  /** On a terminal, text appears as it comes. In a pipe it waits, since only the last reply is the answer. */
+  readonly #streams = process.stdout.isTTY;
+  readonly #commands = new Set<string>();
+  #text = '';
+  #thinking = false;
+
+  show(event: TurnEvent): void {
+    switch (event.type) {
+      case 'start':
+        return inform(`chat ${event.chat} · mode ${event.mode} · sandbox ${event.sandbox}`);
+      case 'text':
+        this.#text += event.text;
+        if (this.#streams) process.stdout.write(makeVisible(event.text));
+        return;
+      case 'reasoning':
+        if (!this.#thinking) inform('thinking…');
+        this.#thinking = true;
+        return;
+      case 'discard':
+        if (this.#streams) this.#line('(the reply starts again)');
+        this.#text = '';
+        return;
+      case 'step':
+        this.#thinking = false;
+        return;
+      case 'tool_call':
+        if (event.name === 'run_command') this.#commands.add(event.id);
+        return this.#line(`→ ${shortened(`${event.name} ${describeInput(event.input)}`)}`);
+      case 'tool_result':
+        return this.#showResult(event);
+      case 'check':
+        return this.#showCheck(event);
+      case 'notice':
+        return inform(`! ${event.kind}: ${event.message}`);
+      case 'end':
+        return this.#showEnd(event);
+      default:
+        return;
+    }
+  }
+
+  #showCheck({ passed, output }: Extract<TurnEvent, { type: 'check' }>): void {
+    if (passed) {
+      // The reply before a check that passes is the answer, so in a pipe it waits on.
+      const show = this.#streams ? this.#line.bind(this) : inform;
+      return show('✓ the --until command passed');
+    }
+    this.#line('✗ the --until command failed:');
+    for (const line of lastLines(output, CHECK_LINES_SHOWN)) inform(`  ${line}`);
+  }
+
+  #showResult({ id, code, output, diff }: Extract<TurnEvent, { type: 'tool_result' }>): void {
+    const isCommand = this.#commands.delete(id);
+    // A command that was cut short gives its output first, and the cause last.
+    const wasCutShort = isCommand && (code === 'timeout' || code === 'interrupted');
+    if (wasCutShort) inform(`  ✗ ${lastLines(output, 1).join('')}`);
+    else if (code) inform(`  ✗ ${oneLine(output.split('\n', 1)[0] ?? '').slice(0, 3 * MAX_LINE_LENGTH)}`);
+    else if (isCommand) inform(`  ${lastLines(output, 1).join('')}`);
+    else if (diff?.includes('\n@@ ')) inform(`  ${countChanges(diff)}`);
+  }
+
+  #showEnd({ reason, changes, usage, steps, milliseconds }: EndEvent): void {
+    if (reason === 'done' && !this.#streams && this.#text.trim() !== '') {
+      process.stdout.write(`${makeVisible(this.#text.trim())}\n`);
+      this.#text = '';
+    }
+    const cached = usage.cachedTokens > 0 ? ` (${grouped(usage.cachedTokens)} cached)` : '';
+    const tokens = `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out`;
+    const files = `${counted(changes.length, 'file')} changed`;
+    this.#line(
+      `\n${[reason, files, counted(steps, 'step'), tokens, `${(milliseconds / 1000).toFixed(1)} s`].join(' · ')}`,
+    );
+    for (const { kind, path } of changes.slice(0, MAX_FILES_LISTED)) inform(`  ${MARKS[kind]} ${oneLine(path)}`);
+    if (changes.length > MAX_FILES_LISTED) inform(`  and ${grouped(changes.length - MAX_FILES_LISTED)} more`);
+    if (changes.length > 0) inform('Review with `paddock diff`; revert with `paddock undo`.');
+  }
+
+  /** Ends the text so far, which turned out not to be the answer, and prints a line. */
+  #line(line: string): void {
+    if (this.#streams && this.#text !== '' && !this.#text.endsWith('\n')) process.stdout.write('\n');
+    if (!this.#streams && this.#text.trim() !== '') inform(this.#text.trim());
+    this.#text = '';
+    inform(line);
+  }
+}
+
+/** The part of a call that says what it acts on. */
+export function describeInput(input: JsonObject): string {
+  const telling = ['command', 'action', 'id', 'pattern', 'path', 'glob', 'from', 'to', 'url'].map((key) => input[key]);
+  const words = telling.filter((value) => typeof value === 'string');
+  if (words.length > 0) return words.join(' ');
+  return Object.keys(input).length > 0 ? JSON.stringify(input) : '';
+}
+
+function countChanges(diff: string): string {
+  const hunks = diff.slice(diff.indexOf('\n@@ '));
+  return `+${hunks.split('\n+').length - 1} -${hunks.split('\n-').length - 1}`;
+}
+
+function lastLines(text: string, count: number): string[] {
+  const lines = text.split('\n').filter((line) => line.trim() !== '');
+  return lines.slice(-count).map(shortened);
+}
+
+function shortened(text: string): string {
+  return oneLine(text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}…` : text);
+}

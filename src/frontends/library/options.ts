@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import { UsageError } from '../../base/errors.ts';
+import { isRecord } from '../../base/json.ts';
+import { settingsSchema } from '../../config/settings-schema.ts';
+import { parseSettings } from '../../config/settings-text.ts';
+import { type Settings, loadSettings } from '../../config/settings.ts';
+import { resolveWorkspace } from '../cli/workspace-option.ts';
+import type { Options } from './api.d.ts';
+
+// `loadSettings` takes other keys from files alone, and a limit that is silently dropped is worse than an error.
+const callerSettings = settingsSchema.pick({
+  provider: true,
+  baseUrl: true,
+  model: true,
+  contextWindow: true,
+  mode: true,
+  sandbox: true,
+  allowHosts: true,
+  allowRead: true,
+  allowWrite: true,
+  allowEnv: true,
+  rules: true,
+});
+
+/** Strict, so that a misplaced `mode: 'plan'` is not passed over. */
+export const commonOptions = z.strictObject({
+  workspace: z.string().min(1).optional(),
+  settings: z.unknown().optional(),
+  env: z.custom(isRecord).optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+});
+
+/** Callers need not have a type checker. */
+export function checkArguments(name: string, schema: z.ZodType, value: unknown): void {
+  const { error } = schema.safeParse(value);
+  if (error) throw new UsageError(`${name} was called wrongly:\n${z.prettifyError(error)}`, 'see docs/library.md');
+}
+
+export function settingsOf({ workspace, settings = {}, env = process.env }: Options): Settings {
+  const flags = parseSettings(JSON.stringify(settings), 'the option "settings"', callerSettings);
+  return loadSettings(resolveWorkspace(workspace), flags, env);
+}

@@ -1,0 +1,43 @@
+import type { Readable } from 'node:stream';
+import * as z from 'zod';
+import type { ConfinedProcess } from '../../security/sandbox/sandbox-types.ts';
+import type * as Api from './api.d.ts';
+import { checkArguments, commonOptions, settingsOf } from './options.ts';
+
+const MAX_STREAM_BYTES = 16 * 1024 * 1024;
+
+const commandArguments = z.object({
+  argv: z.array(z.string().regex(/^[^\0]*$/, 'It must hold no NUL')).min(1),
+  options: commonOptions.extend({ input: z.union([z.string(), z.instanceof(Uint8Array)]).optional() }),
+});
+
+export const runCommand: typeof Api.runCommand = async (argv, options = {}) => {
+  checkArguments('runCommand', commandArguments, { argv, options });
+  const settings = settingsOf(options);
+  const { runLoneCommand } = await import('../../security/gate/exec.ts');
+  options.signal?.throwIfAborted();
+  // A signal of our own, so that a caller's long-lived one gathers no listeners.
+  const signal = AbortSignal.any(options.signal ? [options.signal] : []);
+  let output = { stdout: '', stderr: '', truncated: false };
+  const attach = async (command: ConfinedProcess): Promise<void> => {
+    command.stdin?.end(options.input);
+    const [stdout, stderr] = await Promise.all([drain(command.stdout), drain(command.stderr)]);
+    output = { stdout: stdout.text, stderr: stderr.text, truncated: stdout.truncated || stderr.truncated };
+  };
+  const notices = settings.warnings.map(({ message }) => message);
+  const onRemark = (message: string): void => void notices.push(message);
+  const ending = await runLoneCommand({ settings, argv, signal, onRemark, attach });
+  return { exitCode: ending.exitCode, signal: ending.signal, ...output, notices };
+};
+
+/** Reads on past the limit, so that the program never blocks on a full pipe. */
+async function drain(stream: Readable | null): Promise<{ text: string; truncated: boolean }> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of (stream ?? []) as AsyncIterable<Buffer>) {
+    if (size < MAX_STREAM_BYTES) pieces.push(piece);
+    size += piece.length;
+  }
+  const text = Buffer.concat(pieces, Math.min(size, MAX_STREAM_BYTES)).toString();
+  return { text, truncated: size > MAX_STREAM_BYTES };
+}

@@ -1,0 +1,177 @@
+import { UsageError } from '../../../base/errors.ts';
+import { makeVisible, oneLine } from '../../../base/terminal-text.ts';
+import { counted } from '../../../base/wording.ts';
+import { describeEffects } from '../../../config/trust-effects.ts';
+import { grantTrust, readWorkspaceFiles, trustState } from '../../../config/trust.ts';
+import { MODES } from '../../../protocol/choices.ts';
+import { describeFlag } from '../../../protocol/questions.ts';
+import { type SentMessage, sentRequest } from '../../../runtime/sent.ts';
+import { Flags } from '../../../security/steering/flags.ts';
+import { statusOf } from '../../../tools/command-result.ts';
+import { MODE_MEANINGS, formatDollars, formatTokens, hiddenValues } from '../../views/describe.ts';
+import type { Chat } from '../chat.ts';
+import { withPlaceholders } from '../render/call.ts';
+import { guardFacts } from '../render/guards.ts';
+import { remark, section } from '../render/items.ts';
+import { type Block, type Fact, brief, hang, quoted } from '../ui/layout.ts';
+import { Menu } from '../ui/menu.ts';
+import { Pager } from '../ui/pager.ts';
+import { bold, dim, magenta, yellow } from '../ui/style.ts';
+import type { Invocation, SlashCommand } from './command.ts';
+
+const MAX_LISTED = 8;
+const MAX_OUTPUT_BYTES = 256 * 1024;
+
+export const mode: SlashCommand = {
+  name: 'mode',
+  summary: 'Choose what may happen without a question',
+  isImmediate: true,
+  async run({ chat, argument }) {
+    const named = MODES.find((name) => name === argument);
+    if (argument && !named) throw new UsageError(`there is no mode "${argument}"`, `choose ${MODES.join(', ')}`);
+    const choices = MODES.map((name) => ({ label: name, detail: MODE_MEANINGS[name], value: name }));
+    const start = MODES.indexOf(chat.settings.mode);
+    const chosen = named ?? (await chat.stage.show(new Menu('Mode', choices, { start })));
+    if (!chosen) return;
+    chat.setMode(chosen);
+    chat.printer.say(remark(`Mode ${chosen}. ${MODE_MEANINGS[chosen]}.`));
+  },
+};
+
+export const status: SlashCommand = {
+  name: 'status',
+  summary: 'What is confined, what was hidden, and what undo would restore',
+  isImmediate: true,
+  async run({ chat }) {
+    const last = (await chat.undo.turns()).find(({ undone }) => undone !== 'yes');
+    const hidden = hiddenValues(chat.printer.transcript.items);
+    const facts: Fact[] = [
+      ...guardFacts(chat),
+      [
+        'Hidden',
+        listed(hidden.map(({ kind, source }) => `${magenta(kind)} in ${brief(source)}`)) || 'no secret has come up',
+      ],
+      ['Undoable', listed(last?.changes.map(({ path }) => brief(path)) ?? []) || 'nothing to restore'],
+      ...useFacts(chat),
+    ];
+    chat.printer.say(section('Status', facts));
+  },
+};
+
+export const sent: SlashCommand = {
+  name: 'sent',
+  summary: 'The messages of the last request, as the model got them',
+  isImmediate: true,
+  async run({ chat }) {
+    const request = chat.session && sentRequest([...chat.store.chats.entries(chat.session.id)]);
+    if (!request?.steps) return chat.printer.say(remark('The model has answered no request yet.'));
+    const blocks = [passage('system', request.system), ...request.messages.map(sentMessage)];
+    await chat.stage.show(new Pager('Sent to the model', blocks, 'end'));
+  },
+};
+
+export const processes: SlashCommand = {
+  name: 'processes',
+  summary: 'Read or stop the background commands',
+  isImmediate: true,
+  async run({ chat }) {
+    const jobs = [...(chat.session?.gate.parts.processes.background ?? [])].reverse();
+    if (jobs.length === 0) return chat.printer.say(remark('No command has run in the background.'));
+    const shown = (command: string): string => chat.redactor.text(command);
+    const choices = jobs.map(([id, job]) => ({ label: shown(job.command), detail: statusOf(job, id), value: job }));
+    const job = await chat.stage.show(new Menu('Background commands', choices, { isSearchable: true }));
+    if (!job) return;
+    const actions = ['Read its output', 'Stop it'].map((label, index) => ({ label, value: { stops: index === 1 } }));
+    const action = job.ending ? { stops: false } : await chat.stage.show(new Menu(shown(job.command), actions));
+    if (action?.stops) {
+      await job.stop();
+      chat.printer.say(remark(`Stopped ${oneLine(shown(job.command))}.`));
+    } else if (action) {
+      await chat.stage.show(new Pager('Output', [passage(shown(job.command), job.peek(MAX_OUTPUT_BYTES).text)], 'end'));
+    }
+  },
+};
+
+export const flags: SlashCommand = {
+  name: 'flags',
+  summary: 'Review text that was aimed at the model',
+  async run(invocation) {
+    const { chat } = invocation;
+    const board = new Flags(chat.store, chat.settings.scope.workspace);
+    const standing = board.standing();
+    if (standing.length === 0) return chat.printer.say(remark('No steering flag stands in this workspace.'));
+    const heading = 'The model has read text aimed at it, so the gate is stricter';
+    if (!(await confirm(heading, standing.map(describeFlag), 'Clear the flags', invocation))) return;
+    board.clear(standing, chat.actor);
+    chat.printer.say(remark(`Cleared ${counted(standing.length, 'flag')}.`));
+  },
+};
+
+export const trust: SlashCommand = {
+  name: 'trust',
+  summary: "Review and accept this workspace's own settings",
+  async run(invocation) {
+    const { chat } = invocation;
+    const { workspace, folders } = chat.settings.scope;
+    const files = readWorkspaceFiles(workspace);
+    if (!files) return chat.printer.say(remark('This workspace has no settings of its own.'));
+    const wasTrusted = trustState(folders, workspace, files) === 'trusted';
+    if (!wasTrusted) {
+      const effects = describeEffects(files.parse(), workspace, folders);
+      const heading = `${files.names.join(' and ')} would`;
+      if (!(await confirm(heading, effects.length > 0 ? effects : ['change nothing'], 'Trust them', invocation))) {
+        return;
+      }
+      grantTrust(folders, workspace, files);
+    }
+    if (!wasTrusted || chat.settings.warnings.some(({ kind }) => kind === 'trust')) await chat.reloadSettings();
+    chat.printer.say(remark("The workspace's settings are in effect, until any of them changes."));
+  },
+};
+
+async function confirm(
+  heading: string,
+  points: readonly string[],
+  action: string,
+  { chat, signal }: Invocation,
+): Promise<boolean> {
+  chat.printer.say((width) => [
+    '',
+    ...hang(yellow('? '), bold(`${heading}:`), width),
+    ...points.flatMap((point) => hang(dim('  - '), oneLine(point), width)),
+  ]);
+  const choices = [
+    { label: 'Not now', value: false },
+    { label: action, value: true },
+  ];
+  return (await chat.stage.show(new Menu(`${action}?`, choices), signal)) ?? false;
+}
+
+function useFacts({ context, printer, session }: Chat): Fact[] {
+  const { inputTokens, outputTokens, dollars } = printer.transcript.spending;
+  const cost = dollars === undefined ? '' : `, ${formatDollars(dollars)}`;
+  if (!session || !context) return [];
+  return [
+    ['Context', `${formatTokens(context.tokens)} of ${formatTokens(context.window)} tokens`],
+    ['Used', `${formatTokens(inputTokens)} in, ${formatTokens(outputTokens)} out${cost}`],
+    ['Chat', session.id],
+  ];
+}
+
+function listed(lines: readonly string[]): string {
+  const rest = lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} more`] : [];
+  return [...lines.slice(0, MAX_LISTED), ...rest].join('\n');
+}
+
+function sentMessage({ role, text, images, calls, reasoning }: SentMessage): Block {
+  const parts = [reasoning, text, ...calls.map(({ name, input }) => `${name} ${JSON.stringify(input)}`)];
+  return passage(images > 0 ? `${role}, with ${counted(images, 'image')}` : role, parts.filter(Boolean).join('\n'));
+}
+
+function passage(heading: string, text: string): Block {
+  return (width) => [
+    ...hang('', bold(makeVisible(heading)), width),
+    ...text.split('\n').flatMap((line) => quoted(withPlaceholders(line), width)),
+    '',
+  ];
+}

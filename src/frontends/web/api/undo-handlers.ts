@@ -1,0 +1,90 @@
+import { PaddockError } from '../../../base/errors.ts';
+import { rewind } from '../../../runtime/rewind.ts';
+import { type RestoreReport, Undo } from '../../../runtime/undo.ts';
+import type { ChatSummary } from '../../../store/store-types.ts';
+import { NOTHING } from '../../../undo/history/reverse.ts';
+import { type User, actorOf, forbidden, maySee } from '../access/user.ts';
+import type { Cockpit } from '../cockpit.ts';
+import type { Handlers } from './handler-types.ts';
+
+interface Place {
+  readonly cockpit: Cockpit;
+  readonly user: User;
+  readonly chat: ChatSummary;
+}
+
+function undoIn({ cockpit, chat }: Place): Undo {
+  return new Undo(cockpit.settings(chat.workspace), cockpit.store);
+}
+
+async function requireOwnTurn(undo: Undo, chat: ChatSummary, id: string): Promise<void> {
+  if ((await undo.turns(chat.id)).some(({ turn }) => turn === id)) return;
+  throw new PaddockError('turn_not_found', 'this chat has no such turn that changed files');
+}
+
+/** A workspace has one history, so a restore may reach other chats' turns. For a member, a dry run shows that first. */
+async function restore<Result>(
+  { cockpit, user, chat }: Place,
+  dryRun: boolean | undefined,
+  run: (dryRun: boolean) => Promise<Result>,
+  reportIn: (result: Result) => RestoreReport | undefined,
+): Promise<Result> {
+  const preview = async (): Promise<Result> => {
+    const result = await run(true);
+    const isOthers = reportIn(result)?.turns.some((turn) => !maySee(user, cockpit.store.chats.get(turn.chat)));
+    if (isOthers && user.role === 'member') throw forbidden("restore files that another's chat has changed");
+    return result;
+  };
+  if (dryRun) return preview();
+  const result = await cockpit.room(chat).exclusively(async () => {
+    if (user.role === 'member') await preview();
+    return run(false);
+  });
+  for (const room of cockpit.rooms.values()) if (room.workspace === chat.workspace) room.filesChanged();
+  return result;
+}
+
+const itself = (report: RestoreReport): RestoreReport => report;
+
+export const undoHandlers = {
+  'GET /chats/{chat}/turns': (call) => undoIn(call).turns(call.chat.id),
+
+  async 'GET /chats/{chat}/turns/{id}'(call) {
+    const undo = undoIn(call);
+    await requireOwnTurn(undo, call.chat, call.id);
+    const diff = await undo.diff(call.id);
+    return { files: diff?.files ?? [], uncovered: diff?.uncovered ?? [] };
+  },
+
+  async 'POST /chats/{chat}/undo'(call) {
+    const { user, chat, input } = call;
+    const undo = undoIn(call);
+    if (input.turn !== undefined) await requireOwnTurn(undo, chat, input.turn);
+    const turn = input.turn ?? (await undo.turns(chat.id)).find(({ undone }) => undone !== 'yes')?.turn;
+    if (turn === undefined) return NOTHING;
+    return restore(call, input.dryRun, (dryRun) => undo.undo(actorOf(user), { ...input, turn, dryRun }), itself);
+  },
+
+  'POST /chats/{chat}/redo'(call) {
+    const undo = undoIn(call);
+    return restore(call, call.input.dryRun, (dryRun) => undo.redo(actorOf(call.user), { dryRun }), itself);
+  },
+
+  'POST /chats/{chat}/rewind'(call) {
+    const { cockpit, user, chat, input } = call;
+    const room = cockpit.room(chat);
+    room.catchUp();
+    const parts = {
+      items: room.transcript.items,
+      undo: undoIn(call),
+      actor: actorOf(user),
+      session: () => room.open(),
+    };
+    const run = async (dryRun: boolean): ReturnType<typeof rewind> => {
+      const rewound = await rewind({ ...input, dryRun }, parts);
+      if (rewound.conversation) room.emit({ type: 'rewind', turn: input.turn });
+      return rewound;
+    };
+    return restore(call, input.dryRun, run, ({ files }) => files);
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,4 @@
+export interface Image {
+  readonly mediaType: string;
+  readonly base64: string;
+}

@@ -1,0 +1,37 @@
+/** Text aimed at the model was found here. While a flag stands, the gate is stricter. */
+export interface Flag {
+  readonly source: string;
+  readonly line: number;
+  readonly rule: string;
+  readonly reason: string;
+  readonly hash: string;
+}
+
+/** For the user alone. It holds what the model wrote unmasked, so that nothing can hide in it. */
+export interface Question {
+  readonly callId: string;
+  readonly tool: string;
+  readonly reasons: readonly string[];
+  /** The exact command, diff, or other input. */
+  readonly subject: { readonly kind: 'command' | 'diff' | 'input'; readonly text: string };
+  readonly flags: readonly Flag[];
+  /** The rules and grants that `chat` or `always` would remember. When empty, a yes holds once. */
+  readonly saves: readonly string[];
+  /** Whether a yes gives more than auto mode would: a host, a path, a protected file, or a way out of the sandbox. */
+  readonly widens: boolean;
+  /** How the owner could allow this beforehand, for when nobody is there to ask. */
+  readonly remedy: string;
+}
+
+export type Answer =
+  | { readonly choice: 'once' | 'chat' | 'always'; readonly clearFlags?: boolean }
+  | { readonly choice: 'no'; readonly message?: string };
+
+/** Resolves to `undefined` when there is nobody to ask. It should stop asking when `signal` fires. */
+export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | undefined>;
+
+export const askNobody: Ask = () => Promise.resolve(undefined);
+
+export function describeFlag({ source, line, reason }: Flag): string {
+  return `${source}:${line}: ${reason}`;
+}

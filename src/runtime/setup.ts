@@ -1,0 +1,110 @@
+// The way from no settings to a model that answers.
+import { connectModel } from '../agent/index.ts';
+import { UsageError } from '../base/errors.ts';
+import type { ModelSettings } from '../config/model-settings.ts';
+import { changeUserSettings } from '../config/settings-file.ts';
+import type { Settings } from '../config/settings.ts';
+import { discoverServers, openModel } from '../models/index.ts';
+import { listModels } from '../models/local/library.ts';
+import type { ModelEvent } from '../models/model-types.ts';
+import type { ModelChoice, ModelSource } from '../protocol/model-choice.ts';
+import { safe, storedAsRedacted } from '../security/secrets/compose.ts';
+import { saveProviderKey, storedProviderKeys } from '../store/provider-keys.ts';
+import type { Actor, Store } from '../store/store-types.ts';
+
+export type { ModelChoice, ModelSource };
+
+const HOSTED = [
+  {
+    name: 'Anthropic',
+    provider: 'anthropic',
+    variable: 'ANTHROPIC_API_KEY',
+    models: ['claude-sonnet-4-6', 'claude-opus-4-7', 'claude-haiku-4-5'],
+  },
+  { name: 'OpenAI', provider: 'openai', variable: 'OPENAI_API_KEY', models: ['gpt-5.4', 'gpt-5-mini'] },
+] as const;
+
+const TRIAL_TOKENS = 256;
+
+export function needsSetup({ model }: Settings): boolean {
+  return model.provider === undefined || (model.model === undefined && model.provider !== 'local');
+}
+
+/** The servers that answer on this machine, and the hosted providers. Those that are ready come first. */
+export async function modelSources({ environment, scope }: Settings, store: Store): Promise<ModelSource[]> {
+  const keys = storedProviderKeys(store);
+  const hosted = HOSTED.map(({ variable, ...source }) => {
+    const isStored = keys.some(({ provider, baseUrl }) => provider === source.provider && baseUrl === undefined);
+    return { ...source, isReady: isStored || Boolean(environment[variable]) };
+  });
+  const servers = (await discoverServers()).map((server) => ({ ...server, isReady: server.models.length > 0 }));
+  const pulled = listModels(scope.folders).flatMap(({ name, complete }) => (complete ? [name] : []));
+  const local = { name: 'Pulled models', provider: 'local', models: pulled, isReady: true } as const;
+  return [...servers, ...(pulled.length > 0 ? [local] : []), ...hosted].toSorted(
+    (a, b) => Number(b.isReady) - Number(a.isReady),
+  );
+}
+
+/** For a screen. The address has no query, since some gateways take a key there. */
+export function shownModel({ provider, baseUrl, model }: ModelSettings): Partial<ModelChoice> {
+  return { provider, baseUrl: baseUrl?.replace(/\?.*/s, ''), model };
+}
+
+/** The settings for another model. Its limits were meant for the old one, so they stay only if that stays. */
+export function modelSettingsFor(current: ModelSettings, { provider, baseUrl, model }: ModelChoice): ModelSettings {
+  const { modelTimeoutSeconds, llamaServer, addressFromWorkspace } = current;
+  const wanted = { provider, baseUrl, model, modelTimeoutSeconds, llamaServer };
+  if (provider !== current.provider || baseUrl !== shownModel(current).baseUrl) return wanted;
+  return model === current.model ? current : { ...wanted, baseUrl: current.baseUrl, addressFromWorkspace };
+}
+
+export interface SetupParts {
+  readonly settings: Settings;
+  readonly store: Store;
+  readonly actor: Actor;
+  readonly signal: AbortSignal;
+}
+
+/** Asks the model for one word, and only when it answers saves it as the user's default, with its key. */
+export async function adoptModel(choice: ModelChoice, key: string | undefined, parts: SetupParts): Promise<void> {
+  const { settings, store, actor } = parts;
+  const wanted = { ...modelSettingsFor(settings.model, choice), addressFromWorkspace: false };
+  const { provider, model } = choice;
+  const { baseUrl } = wanted;
+  await askForOneWord(wanted, key, parts);
+  const changes = Object.entries({ provider, baseUrl, model }).map(([name, value]) => ({ path: [name], value }));
+  const limits = ['contextWindow', 'maxOutputTokens'].map((name) => ({ path: [name], value: undefined }));
+  changeUserSettings(settings.scope.folders, model === settings.model.model ? changes : [...changes, ...limits]);
+  store.batch(() => {
+    if (key !== undefined) saveProviderKey(store, { provider, baseUrl: baseUrl?.replace(/\/+$/, ''), key });
+    store.timeline.append(actor, { kind: 'note', text: `chose a default model from ${provider}` });
+  });
+}
+
+async function askForOneWord(wanted: ModelSettings, key: string | undefined, parts: SetupParts): Promise<void> {
+  const { settings, store, signal } = parts;
+  const { environment, scope } = settings;
+  if (key !== undefined && !/^[!-~]+$/.test(key)) throw new UsageError('that is not a key', 'paste the key alone');
+  const model = await (key === undefined
+    ? connectModel(settings, store, wanted)
+    : openModel({ settings: wanted, folders: scope.folders, environment: { ...environment, PADDOCK_API_KEY: key } }));
+  const request = {
+    system: safe`Answer with one word.`,
+    messages: [{ role: 'user', text: safe`Say "ready".` }],
+    tools: storedAsRedacted([]),
+    toolChoice: 'auto',
+    maxOutputTokens: Math.min(TRIAL_TOKENS, model.maxOutputTokens),
+    cacheKey: 'setup',
+  } as const;
+  const impatience = new AbortController();
+  // Someone is waiting at a form, so a failure that would be tried again later is the answer now.
+  const onEvent = (event: ModelEvent): void => {
+    const cause = event.type === 'retry' ? /^(.*); attempt \d/s.exec(event.message)?.[1] : undefined;
+    if (cause) impatience.abort(new UsageError(cause, 'check the address, and that the server runs'));
+  };
+  try {
+    await model.reply(request, onEvent, AbortSignal.any([signal, impatience.signal]));
+  } finally {
+    await model.close();
+  }
+}

@@ -1,0 +1,100 @@
+import path from 'node:path';
+import { Refusal } from '../../base/errors.ts';
+import { isWithin, mayBeWithin, withSlashes } from '../../base/paths.ts';
+import type { Scope } from '../../config/access.ts';
+import { privatePaths } from '../../config/folders.ts';
+import type { PathClassifier } from '../protection/protection-types.ts';
+import { examine } from './posix-links.ts';
+import type { Location, PathBoundary, PathUse, Resolver } from './workspace-types.ts';
+
+const MAX_PATH_BYTES = 4095;
+// A process's entry holds its environment and its memory, and with them Paddock's keys.
+const PROCESS_ENTRY = /^\/proc\/\d+(?:\/|$)/;
+const HOME = process.platform === 'win32' ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/;
+
+export function createBoundary(scope: Scope, classifier: PathClassifier, resolve: Resolver): PathBoundary {
+  return {
+    locate(named, use) {
+      checkSpelling(named);
+      const expanded = named.replace(HOME, () => scope.folders.home);
+      const { absolute, aliases } = resolve(expanded, use !== 'entry');
+      const zone = zoneOf(scope, absolute, use);
+      if (zone === undefined) throw outside(named, absolute, use);
+      const shown = withSlashes(zone === 'workspace' ? path.relative(scope.workspace, absolute) || '.' : absolute);
+      const names = [absolute, ...aliases];
+      for (const name of names) checkNotPrivate(scope, name, named);
+      if (use !== 'read') checkNotInstallation(scope, names, named);
+      if (use === 'entry') checkCarriesNothingOwn(scope, absolute, named, resolve);
+      const isFolder = examine(absolute)?.isDirectory() ?? false;
+      if (names.some((name) => classifier.isIgnored(name, isFolder))) {
+        throw new Refusal('ignored_path', `The user keeps ${named} from you (.paddockignore). Work without it.`);
+      }
+      return { absolute, shown, zone, isProtected: names.some((name) => classifier.isProtected(name)) };
+    },
+  };
+}
+
+function checkSpelling(named: string): void {
+  if (named === '') throw new Refusal('invalid_input', 'The path is empty. The workspace itself is ".".');
+  if (/[\0\p{Surrogate}]/u.test(named)) {
+    throw new Refusal('invalid_input', 'The path holds a character that no file name can have.');
+  }
+  if (Buffer.byteLength(named) > MAX_PATH_BYTES) {
+    throw new Refusal('invalid_input', `The path is longer than ${MAX_PATH_BYTES} bytes.`);
+  }
+}
+
+function zoneOf({ workspace, grants }: Scope, absolute: string, use: PathUse): Location['zone'] | undefined {
+  if (isWithin(workspace, absolute)) return 'workspace';
+  const granted = use === 'read' ? [...grants.read, ...grants.write] : grants.write;
+  return granted.some((grant) => isWithin(grant, absolute)) ? 'grant' : undefined;
+}
+
+function outside(named: string, absolute: string, use: PathUse): Refusal {
+  const subject = named === absolute ? named : `${named} leads to ${absolute}, which`;
+  const option = use === 'read' ? '--allow-read' : '--allow-write';
+  return new Refusal(
+    'outside_workspace',
+    `${subject} is outside the workspace. Work inside it, or ask the user to grant the path with ${option}.`,
+  );
+}
+
+function checkNotPrivate({ folders }: Scope, absolute: string, named: string): void {
+  if (PROCESS_ENTRY.test(absolute) || privatePaths(folders).some((own) => mayBeWithin(own, absolute))) {
+    throw new Refusal('denied', `${named} may hold Paddock's own settings, keys or data, which no tool can reach.`);
+  }
+}
+
+function checkNotInstallation({ folders }: Scope, names: readonly string[], named: string): void {
+  if (names.some((name) => mayBeWithin(folders.installation, name))) {
+    throw new Refusal('denied', `${named} is part of the running Paddock, which is read-only. Work on a copy.`);
+  }
+}
+
+/** Moving a parent folder, or a link to one, would put other files where Paddock looks for its own. */
+function checkCarriesNothingOwn(
+  { workspace, grants, folders }: Scope,
+  absolute: string,
+  named: string,
+  resolve: Resolver,
+): void {
+  if (isWithin(absolute, workspace) || (!isWithin(workspace, absolute) && grants.write.includes(absolute))) {
+    if (examine(absolute)?.isDirectory()) {
+      throw new Refusal('denied', `${named} is the workspace or a granted folder itself. Name something in it.`);
+    }
+  }
+  const places = examine(absolute)?.isSymbolicLink() ? [absolute, realTarget(absolute, resolve)] : [absolute];
+  const own = [...privatePaths(folders), folders.installation];
+  if (own.some((ownPath) => places.some((place) => mayBeWithin(place, ownPath)))) {
+    throw new Refusal('denied', `${named} leads to Paddock's own files, so it stays where it is.`);
+  }
+}
+
+/** A loop of links leads nowhere, and may be removed like any other link. */
+function realTarget(link: string, resolve: Resolver): string {
+  try {
+    return resolve(link, true).absolute;
+  } catch {
+    return link;
+  }
+}

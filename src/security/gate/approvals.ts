@@ -1,0 +1,167 @@
+import { untilAborted } from '../../base/abort.ts';
+import { Refusal } from '../../base/errors.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { Mode } from '../../protocol/choices.ts';
+import type { Answer, Question } from '../../protocol/questions.ts';
+import type { Store } from '../../store/store-types.ts';
+import {
+  type Decision,
+  type Objection,
+  type Permit,
+  type Policy,
+  type ResolvedEffect,
+  decide,
+} from '../policy/decide.ts';
+import { describePermit, distinct, savePermits, savedPermits, valuesOf } from '../policy/permits.ts';
+import { type Rules, compileRules } from '../policy/rules/index.ts';
+import type { Redactor } from '../secrets/redactor-types.ts';
+import { Flags } from '../steering/flags.ts';
+import type { CallOptions } from './gate-types.ts';
+
+/** What a question is about. */
+export interface ApprovalRequest {
+  readonly callId: string;
+  readonly tool: string;
+  readonly effects: readonly ResolvedEffect[];
+  /** True when the answer to an earlier question has covered this one. */
+  isSettled?(): boolean;
+  /** Hears of a yes before the next question is put. */
+  onApproval?(permits: readonly Permit[]): void;
+  subject(): Promise<Question['subject']>;
+  /** Lets the user see more, and grant more, than the objections alone would. */
+  elaborate?(permits: readonly Permit[]): Promise<Elaboration>;
+}
+
+export interface Elaboration {
+  readonly reasons: readonly string[];
+  readonly permits: readonly Permit[];
+}
+
+/** Turns a decision into a yes or a refusal: it asks the user, records the answer, and remembers what they granted. */
+export class Approvals {
+  mode: Mode;
+  readonly flags: Flags;
+  readonly #settings: Settings;
+  readonly #store: Store;
+  readonly #redactor: Redactor;
+  readonly #chat: string;
+  #chatPermits: Permit[] = [];
+  #compiled: { readonly key: string; readonly rules: Rules };
+  #lastQuestion: Promise<unknown> = Promise.resolve();
+
+  constructor(settings: Settings, store: Store, redactor: Redactor, chat: string) {
+    this.mode = settings.mode;
+    this.flags = new Flags(store, settings.scope.workspace);
+    this.#settings = settings;
+    this.#store = store;
+    this.#redactor = redactor;
+    this.#chat = chat;
+    this.#compiled = { key: '', rules: compileRules(settings.rules) };
+  }
+
+  /** Read afresh each time, so that what the owner clears or forgets elsewhere takes effect at once. */
+  policy(): Policy {
+    const { scope, rules } = this.#settings;
+    const permits: Permit[] = [
+      ...scope.grants.hosts.map((value) => ({ kind: 'host', value }) as const),
+      ...savedPermits(this.#store, scope.workspace),
+      ...this.#chatPermits,
+    ];
+    const allow = valuesOf(permits, 'rule');
+    const key = allow.join('\0');
+    if (key !== this.#compiled.key) {
+      this.#compiled = { key, rules: compileRules({ ...rules, allow: [...rules.allow, ...allow] }) };
+    }
+    return { mode: this.mode, rules: this.#compiled.rules, permits, flagged: this.flags.standing().length > 0 };
+  }
+
+  decide(
+    effects: readonly ResolvedEffect[],
+    { typedByUser }: Pick<CallOptions, 'typedByUser'> = {},
+    policy = this.policy(),
+  ): Decision {
+    const decision = decide(effects, policy);
+    if (!typedByUser || decision.verdict !== 'ask') return decision;
+    const objections = decision.objections.filter(({ routine }) => !routine);
+    return { verdict: objections.length > 0 ? 'ask' : 'allow', objections };
+  }
+
+  /** Resolves when the call may go ahead, and throws a `Refusal` otherwise. */
+  async enforce(decision: Decision, request: ApprovalRequest, options: CallOptions): Promise<void> {
+    if (!needsQuestion(decision)) return;
+    // One question at a time.
+    const asked = this.#lastQuestion.then(() => this.#ask(request, options));
+    this.#lastQuestion = asked.catch(() => {});
+    return untilAborted(asked, options.signal);
+  }
+
+  async #ask(request: ApprovalRequest, options: CallOptions): Promise<void> {
+    options.signal.throwIfAborted();
+    // An earlier answer may have settled this one meanwhile.
+    const decision = this.decide(request.effects, options);
+    if (!needsQuestion(decision) || request.isSettled?.()) return;
+
+    const needed = decision.objections.flatMap((objection) => objection.permits ?? []);
+    const more = await request.elaborate?.(needed);
+    const permits = distinct([...needed, ...(more?.permits ?? [])]);
+    const question: Question = {
+      callId: request.callId,
+      tool: request.tool,
+      reasons: [...reasonsOf(decision), ...(more?.reasons ?? [])],
+      subject: await request.subject(),
+      flags: this.flags.standing(),
+      saves: permits.map(describePermit),
+      widens: decide(request.effects, { ...this.policy(), mode: 'auto' }).verdict !== 'allow',
+      remedy: remedyFor(decision.objections),
+    };
+    const answer = await untilAborted(options.ask(question, options.signal), options.signal);
+    this.#record(question, answer, options);
+    if (!answer) throw unanswered(decision, question.remedy);
+    if (answer.choice === 'no') throw declined(answer.message);
+    if (answer.clearFlags) this.flags.clear(question.flags, options.actor);
+    if (answer.choice === 'chat') this.#chatPermits = distinct([...this.#chatPermits, ...permits]);
+    if (answer.choice === 'always') savePermits(this.#store, this.#settings.scope.workspace, permits);
+    // The user may have switched to plan mode while the question stood.
+    refuseIfDenied(this.decide(request.effects, options));
+    request.onApproval?.(permits);
+  }
+
+  #record({ callId, reasons }: Question, answer: Answer | undefined, { actor }: CallOptions): void {
+    const event = { id: callId, answer: answer?.choice ?? 'nobody to ask', reason: reasons.join('; ') };
+    this.#store.timeline.append(actor, { kind: 'approval', ...this.#redactor.value(event) }, this.#chat);
+  }
+}
+
+export function reasonsOf({ objections }: Decision): string[] {
+  return [...new Set(objections.map(({ reason }) => reason))];
+}
+
+function needsQuestion(decision: Decision): boolean {
+  refuseIfDenied(decision);
+  return decision.verdict === 'ask';
+}
+
+function refuseIfDenied(decision: Decision): void {
+  if (decision.verdict === 'deny') throw new Refusal('denied', `Not allowed: ${reasonsOf(decision).join('; ')}.`);
+}
+
+function declined(message: string | undefined): Refusal {
+  const rest = message ? `, and said: ${message}` : '. Do not try it another way; ask what they want.';
+  return new Refusal('denied', `The user declined this${rest}`);
+}
+
+function unanswered(decision: Decision, remedy: string): Refusal {
+  const cause = `This needs the user's approval, and nobody is there to ask: ${reasonsOf(decision).join('; ')}.`;
+  return new Refusal('approval_required', `${cause} Go on without it, and tell the user. ${remedy}`);
+}
+
+function remedyFor(objections: readonly Objection[]): string {
+  if (objections.some(({ permits, fromFlag }) => !permits && !fromFlag)) {
+    return 'They can approve it in a chat, or do it themselves.';
+  }
+  const ways = distinct(objections.flatMap(({ permits }) => permits ?? [])).map(({ kind, value }) =>
+    kind === 'rule' ? `${JSON.stringify(value)} under rules.allow in the settings` : `--allow-${kind} ${value}`,
+  );
+  if (objections.some(({ fromFlag }) => fromFlag)) ways.push('`paddock flags clear`');
+  return `They can grant it with ${ways.join(' and ')}.`;
+}

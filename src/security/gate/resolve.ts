@@ -1,0 +1,189 @@
+import path from 'node:path';
+import { Refusal } from '../../base/errors.ts';
+import { isWithin, mayBeWithin } from '../../base/paths.ts';
+import { readSmallFile } from '../../base/small-file.ts';
+import type { Scope } from '../../config/access.ts';
+import { privatePaths } from '../../config/folders.ts';
+import { grantedPath } from '../../config/settings.ts';
+import type { Checkpoints } from '../../undo/checkpoint-types.ts';
+import type { Location, PathBoundary, PathUse } from '../files/workspace-types.ts';
+import { destinationOf, parseAuthority } from '../network/hosts.ts';
+import type { ResolvedEffect } from '../policy/decide.ts';
+import type { ParsedCommand } from '../policy/shell/shell-types.ts';
+import { protectedDepth } from '../protection/names.ts';
+import type { Protection } from '../protection/protection-types.ts';
+import type { Allowance, Sandbox } from '../sandbox/sandbox-types.ts';
+import type { PlaceholderUse, Redactor } from '../secrets/redactor-types.ts';
+import type { Effect } from './tool.ts';
+
+const MAX_ORIGIN_BYTES = 64 * 1024 * 1024;
+
+export interface Lookups {
+  readonly scope: Scope;
+  readonly boundary: PathBoundary;
+  readonly sandbox: Sandbox;
+  readonly protection: Protection;
+  readonly redactor: Redactor;
+  readonly checkpoints: Checkpoints;
+}
+
+export interface Resolution {
+  readonly effects: readonly ResolvedEffect[];
+  /** Where each path that the call named lay when it was decided on. */
+  readonly locations: ReadonlyMap<string, Location>;
+}
+
+/** Looks up what the decision needs. Throws a `Refusal` for what no mode and no answer could allow. */
+export async function resolveEffects(
+  declared: readonly Effect[],
+  input: unknown,
+  lookups: Lookups,
+): Promise<Resolution> {
+  const effects: ResolvedEffect[] = [];
+  const locations = new Map<string, Location>();
+  const locate = (name: string, use: PathUse): Location => {
+    const location = lookups.boundary.locate(name, use);
+    locations.set(name, location);
+    return location;
+  };
+  if (declared.some(({ kind }) => kind !== 'read' && kind !== 'write')) refusePlaceholders(input, lookups.redactor);
+
+  for (const effect of declared) {
+    switch (effect.kind) {
+      case 'read':
+        effects.push({ kind: 'read', location: locate(effect.path, 'read') });
+        break;
+      case 'write':
+        effects.push(
+          resolveWrite(locate(effect.path, effect.entry ? 'entry' : 'write'), effect.text, lookups.redactor),
+        );
+        break;
+      case 'run':
+        effects.push(...(await resolveRun(effect.command, effect.permissions ?? {}, lookups)));
+        break;
+      case 'input':
+        effects.push({ kind: 'input', confined: lookups.sandbox.tier !== 'off' });
+        break;
+      case 'connect':
+        effects.push({ kind: 'connect', destination: destinationOf(effect.url) });
+        break;
+      case 'mcp':
+        effects.push({ ...effect, changed: effect.changed ?? false });
+        break;
+    }
+  }
+  return { effects, locations };
+}
+
+/** What an approved command may do beyond the chat's grants. */
+export function allowanceOf(effects: readonly ResolvedEffect[]): Allowance {
+  const paths = (access: 'read' | 'write'): string[] =>
+    effects.flatMap((effect) => (effect.kind === 'widen' && effect.access === access ? [effect.path] : []));
+  return { read: paths('read'), write: paths('write'), unconfined: effects.some(({ kind }) => kind === 'unconfine') };
+}
+
+// Only a file gets a real value back. Anywhere else the placeholder would stand in for it and do damage.
+function refusePlaceholders(input: unknown, redactor: Redactor): void {
+  const { foreign, unknown } = redactor.placeholdersIn(JSON.stringify(input));
+  const [first] = [...foreign, ...unknown];
+  if (first === undefined) return;
+  throw new Refusal(
+    'placeholder',
+    `${first} stands for a hidden value, and only edit_file and write_file put that back. ` +
+      'Let the program read the value from its file, and change that file with edit_file.',
+  );
+}
+
+function resolveWrite(location: Location, text: string | undefined, redactor: Redactor): ResolvedEffect {
+  const { foreign, unknown } = placeholdersFor(location.absolute, text ?? '', redactor);
+  if (unknown[0] !== undefined) {
+    throw new Refusal(
+      'placeholder',
+      `${unknown[0]} stands for no known value. Read the file again, and copy its placeholders exactly.`,
+    );
+  }
+  return { kind: 'write', location, foreignSecrets: foreign };
+}
+
+function placeholdersFor(file: string, text: string, redactor: Redactor): PlaceholderUse {
+  const use = redactor.placeholdersIn(text, file);
+  if (use.foreign.length + use.unknown.length === 0) return use;
+  // The model may have seen this very file through a command, which says nothing of where a value came from.
+  const current = readSmallFile(file, MAX_ORIGIN_BYTES);
+  if (current) redactor.view(current.text, file);
+  return redactor.placeholdersIn(text, file);
+}
+
+async function resolveRun(command: string, permissions: Allowance, lookups: Lookups): Promise<ResolvedEffect[]> {
+  const { deletionTargets, parseCmdLine, parseCommand } = await import('../policy/shell/index.ts');
+  const { scope, sandbox, boundary, checkpoints } = lookups;
+  const parsed = process.platform === 'win32' ? parseCmdLine(command) : parseCommand(command);
+  const redirects = parsed.writes.map(({ text, literal }) => ({
+    target: text,
+    location: literal ? locateIfAllowed(boundary, text, 'write') : undefined,
+  }));
+  const confined = sandbox.tier !== 'off';
+  const effects: ResolvedEffect[] = [{ kind: 'run', parsed, redirects, confined, exposure: sandbox.exposure() }];
+
+  for (const name of permissions.read ?? []) effects.push(...resolveWidening(name, 'read', lookups));
+  for (const name of permissions.write ?? []) effects.push(...resolveWidening(name, 'write', lookups));
+  for (const host of permissions.hosts ?? []) effects.push(resolveHost(host));
+  if (permissions.unconfined) effects.push({ kind: 'unconfine' });
+  else if (confined && /\bgit\b/.test(command)) effects.push(...(await resolveGitWork(parsed, lookups)));
+
+  const deleted = deletionTargets(parsed).map((target) => grantedPath(target, scope.workspace, scope.folders.home));
+  const folders = deleted.length > 0 ? await checkpoints.irreplaceable(deleted) : [];
+  if (folders.length > 0) {
+    effects.push({
+      kind: 'destroy',
+      folders: folders.map((folder) => path.relative(scope.workspace, path.resolve(scope.workspace, folder)) || '.'),
+    });
+  }
+  return effects;
+}
+
+async function resolveGitWork(
+  parsed: ParsedCommand,
+  { scope, sandbox, protection }: Lookups,
+): Promise<ResolvedEffect[]> {
+  const { foreseeGitWrites } = await import('../protection/git-foresight.ts');
+  // The basic tier locks nothing, and leaves content from an earlier commit in place.
+  const locked = (): readonly string[] => (sandbox.tier === 'full' ? protection.sensitivePaths().locked : []);
+  const files = foreseeGitWrites(parsed, scope, locked);
+  return files.map((file) => ({ kind: 'widen', access: 'write', path: file, isProtected: true }));
+}
+
+function resolveWidening(name: string, access: 'read' | 'write', { scope, boundary }: Lookups): ResolvedEffect[] {
+  const { folders, workspace } = scope;
+  const target = grantedPath(name, workspace, folders.home);
+  const closed = access === 'write' ? [...privatePaths(folders), folders.installation] : privatePaths(folders);
+  if (closed.some((folder) => mayBeWithin(folder, target))) {
+    throw new Refusal('outside_workspace', `${target} is Paddock's own, and no command may ${access} it.`);
+  }
+  if (!isWithin(workspace, target)) {
+    const alreadyReadable = access === 'read' && locateIfAllowed(boundary, target, 'read');
+    // Such as the git folder above a workspace: its hooks open with it, so the question must say what it is.
+    const isProtected = access === 'write' && protectedDepth(target.split(path.sep)) !== -1;
+    return alreadyReadable ? [] : [{ kind: 'widen', access, path: target, isProtected }];
+  }
+  const { isProtected } = boundary.locate(target, access);
+  return access === 'write' && isProtected ? [{ kind: 'widen', access, path: target, isProtected }] : [];
+}
+
+function resolveHost(text: string): ResolvedEffect {
+  if (text.includes('://')) return { kind: 'connect', destination: destinationOf(text) };
+  const authority = parseAuthority(text);
+  if (!authority) {
+    throw new Refusal('invalid_input', `"${text}" in permissions.hosts is no host. Write HOST or HOST:PORT.`);
+  }
+  return { kind: 'connect', destination: { host: authority.host, port: authority.port ?? 443 } };
+}
+
+function locateIfAllowed(boundary: PathBoundary, name: string, use: PathUse): Location | undefined {
+  try {
+    return boundary.locate(name, use);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}

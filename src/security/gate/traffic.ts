@@ -1,0 +1,140 @@
+import path from 'node:path';
+import { Refusal } from '../../base/errors.ts';
+import type { Question } from '../../protocol/questions.ts';
+import { formatDestination, grantCovers } from '../network/hosts.ts';
+import type { Destination } from '../network/network-types.ts';
+import { type Permit, isTightened } from '../policy/decide.ts';
+import { valuesOf } from '../policy/permits.ts';
+import type { Protection } from '../protection/protection-types.ts';
+import type { Approvals, Elaboration, ApprovalRequest } from './approvals.ts';
+import type { CallOptions } from './gate-types.ts';
+
+const MAX_FILES_NAMED = 8;
+
+/** A call in progress that may open connections. It holds the answers that the user gave for this call alone. */
+export class CallTraffic {
+  readonly hosts: string[] = [];
+  readonly #verdicts = new Map<string, Promise<void>>();
+  readonly #approvals: Approvals;
+  readonly #context: CallTrafficContext;
+
+  constructor(approvals: Approvals, context: CallTrafficContext) {
+    this.#approvals = approvals;
+    this.#context = context;
+  }
+
+  approve(permits: readonly Permit[]): void {
+    this.hosts.push(...valuesOf(permits, 'host'));
+  }
+
+  covers(destination: Destination): boolean {
+    return this.hosts.some((host) => grantCovers(host, destination));
+  }
+
+  /** A package manager opens many connections at once, and they all share one question and its answer. */
+  authorize(destination: Destination): Promise<void> {
+    const name = formatDestination(destination);
+    const verdict = this.#verdicts.get(name) ?? this.#request(destination);
+    this.#verdicts.set(name, verdict);
+    return verdict;
+  }
+
+  async #request(destination: Destination): Promise<void> {
+    const { callId, tool, subject, options, elaborate } = this.#context;
+    const effects = [{ kind: 'connect', destination } as const];
+    if (this.covers(destination)) return;
+    const request: ApprovalRequest = {
+      callId,
+      tool,
+      effects,
+      elaborate,
+      subject: () => Promise.resolve(subject),
+      isSettled: () => this.covers(destination),
+      onApproval: (permits) => this.approve(permits),
+    };
+    await this.#approvals.enforce(this.#approvals.decide(effects), request, options);
+  }
+}
+
+export interface CallTrafficContext {
+  readonly callId: string;
+  readonly tool: string;
+  readonly subject: Question['subject'];
+  readonly options: CallOptions;
+  readonly elaborate?: (permits: readonly Permit[]) => Promise<Elaboration>;
+}
+
+/** Decides on the connections that commands make. A chat's commands share one proxy, and so their approvals. */
+export class CommandTraffic {
+  readonly #approvals: Approvals;
+  readonly #running = new Set<CallTraffic>();
+  /** Hosts that were approved for a command which went on in the background. */
+  #lingering: string[] = [];
+
+  constructor(approvals: Approvals) {
+    this.#approvals = approvals;
+  }
+
+  async during<T>(callTraffic: CallTraffic, work: () => Promise<T>, inBackground: () => boolean): Promise<T> {
+    this.#running.add(callTraffic);
+    try {
+      return await work();
+    } finally {
+      this.#running.delete(callTraffic);
+      if (inBackground()) this.#lingering.push(...callTraffic.hosts);
+    }
+  }
+
+  /** Ends every approval that was given once. */
+  forgetApprovals(): void {
+    this.#lingering = [];
+    for (const callTraffic of this.#running) callTraffic.hosts.length = 0;
+  }
+
+  backgroundEnded(): void {
+    this.#lingering = [];
+  }
+
+  async authorize(destination: Destination): Promise<void> {
+    const running = [...this.#running];
+    if (running.some((callTraffic) => callTraffic.covers(destination))) return;
+    if (isTightened(this.#approvals.policy())) {
+      throw new Refusal(
+        'denied',
+        'The network is closed while a steering flag stands. The user can clear it with `paddock flags clear`.',
+      );
+    }
+    if (this.#lingering.some((host) => grantCovers(host, destination))) return;
+    if (this.#approvals.decide([{ kind: 'connect', destination }]).verdict === 'allow') return;
+    const latest = running.at(-1);
+    if (latest) return latest.authorize(destination);
+    throw new Refusal(
+      'approval_required',
+      `${formatDestination(destination)} was not granted. Ask for it in permissions.hosts.`,
+    );
+  }
+}
+
+/** For a command's new host: names what the command could send there, and offers the project's other hosts with it. */
+export async function elaborateHosts(
+  permits: readonly Permit[],
+  workspace: string,
+  protection: Protection,
+): Promise<Elaboration> {
+  const asked = valuesOf(permits, 'host');
+  if (asked.length === 0) return { reasons: [], permits: [] };
+  const { projectHosts } = await import('../network/project-hosts.ts');
+  const named = projectHosts(workspace);
+  const others = asked.some((host) => named.includes(host)) ? named.filter((host) => !asked.includes(host)) : [];
+  const files = protection.sensitivePaths().secretFiles.map((file) => path.relative(workspace, file));
+  const more = files.length > MAX_FILES_NAMED ? ` and ${files.length - MAX_FILES_NAMED} more` : '';
+
+  const reasons = [];
+  if (others.length > 0) {
+    reasons.push(`a yes also covers the other hosts that the project's package files name: ${others.join(', ')}`);
+  }
+  if (files.length > 0) {
+    reasons.push(`commands can read the secret files ${files.slice(0, MAX_FILES_NAMED).join(', ')}${more}`);
+  }
+  return { reasons, permits: others.map((value) => ({ kind: 'host', value })) };
+}

@@ -1,0 +1,96 @@
+import { finished } from 'node:stream/promises';
+import { Refusal } from '../../base/errors.ts';
+import type { Redacted } from '../../protocol/redacted.ts';
+import type { Redactor } from '../secrets/redactor-types.ts';
+import { type Excerpt, OutputLog } from './output-log.ts';
+import type { ConfinedProcess, Ending } from './sandbox-types.ts';
+
+const MAX_UNREAD_INPUT_BYTES = 1024 * 1024;
+/** Without a guardian, a process that left its group can hold the output open for good. */
+const OUTPUT_GRACE_MS = 2000;
+
+/** One shell command and its output, which is redacted as it arrives and before any of it is cut. */
+export class Job {
+  readonly command: string;
+  /** Settles once the command has ended and all its output is in. */
+  readonly ended: Promise<Ending>;
+  ending: Ending | undefined;
+  readonly #process: ConfinedProcess;
+  readonly #all = new OutputLog();
+  readonly #listeners = new Set<(piece: Redacted) => void>();
+  #unread = new OutputLog();
+
+  constructor(command: string, process: ConfinedProcess, redactor: Redactor) {
+    this.command = command;
+    this.#process = process;
+    this.ended = this.#follow(redactor);
+    // A background job may fail while nobody waits for it; the next reader hears of it.
+    this.ended.catch(() => {});
+  }
+
+  get hasUnread(): boolean {
+    return !this.#unread.isEmpty;
+  }
+
+  /** Calls `listener` with each new piece of output, until the result is called. */
+  listen(listener: (piece: Redacted) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** The output since the last `take`. */
+  take(maxBytes: number): Excerpt {
+    const unread = this.#unread;
+    this.#unread = new OutputLog();
+    return unread.excerpt(maxBytes);
+  }
+
+  /** The output from the start, for a screen. It leaves `take` alone. */
+  peek(maxBytes: number): Excerpt {
+    return this.#all.excerpt(maxBytes);
+  }
+
+  write(input: string): void {
+    const { stdin } = this.#process;
+    if (this.ending || !stdin?.writable) {
+      throw new Refusal('failed', 'The process takes no more input. Read its output instead.');
+    }
+    if (stdin.writableLength > MAX_UNREAD_INPUT_BYTES) {
+      throw new Refusal('too_large', 'The process has not read its earlier input yet. Wait, or stop it.');
+    }
+    stdin.write(input);
+  }
+
+  closeInput(): void {
+    this.#process.stdin?.end();
+  }
+
+  stop(): Promise<Ending> {
+    this.#process.kill();
+    return this.ended;
+  }
+
+  explain(output: string): string[] {
+    return this.#process.explain(output);
+  }
+
+  async #follow(redactor: Redactor): Promise<Ending> {
+    const { stdout, ended } = this.#process;
+    const stream = redactor.stream();
+    stdout?.setEncoding('utf8').on('data', (text: string) => this.#add(stream.push(text)));
+    const drained = stdout && finished(stdout, { writable: false }).catch(() => {});
+    const ending = await ended;
+    const giveUp = setTimeout(() => stdout?.destroy(), OUTPUT_GRACE_MS);
+    await drained;
+    clearTimeout(giveUp);
+    this.#add(stream.end());
+    return (this.ending = ending);
+  }
+
+  #add(piece: Redacted): void {
+    if (piece === '') return;
+    this.#all.append(piece);
+    this.#unread.append(piece);
+    for (const listener of this.#listeners) listener(piece);
+  }
+}

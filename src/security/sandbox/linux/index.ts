@@ -1,0 +1,179 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../../base/errors.ts';
+import { enclosingWorktree } from '../../protection/git-layout.ts';
+import { explainDenials } from '../denials.ts';
+import { commandEnvironment, proxyVariables } from '../environment.ts';
+import { isInAny, overlaps, reachOf } from '../reach.ts';
+import { RunningCommands } from '../running.ts';
+import type { ConfinedProcess, Sandbox, SandboxOptions, Shortfall, SpawnRequest } from '../sandbox-types.ts';
+import { openUnconfined } from '../unconfined.ts';
+import { basicLayout, exposureOf } from './basic-layout.ts';
+import { fullLayout } from './full-layout.ts';
+import { findGuardian, launch } from './guardian.ts';
+import { Holder, type LinuxTier } from './holder.ts';
+import { type Arrangement, type Layout, rule } from './layout.ts';
+import { PortForwards, type OpenForwards, PROXY_URL } from './port-forwards.ts';
+import { NO_GUARDIAN, gapsOf, withoutAnyTier, withoutFullTier } from './remedies.ts';
+import { Spares } from './spares.ts';
+import { asChild, throughLauncher } from './starters.ts';
+
+/** A tier that has passed its trial. */
+interface Proven {
+  readonly tier: LinuxTier;
+  readonly guardian: string;
+  readonly holder: Holder;
+  readonly abi: number;
+}
+
+export async function openLinuxSandbox(options: SandboxOptions): Promise<Sandbox | Shortfall> {
+  const guardian = findGuardian(options);
+  if (!guardian) return NO_GUARDIAN;
+  let shortfall: Shortfall | undefined;
+  if (options.tier !== 'basic') {
+    const full = await tryTier('full', guardian, options);
+    if (typeof full !== 'string') return new LinuxSandbox(options, full, undefined);
+    if (/landlock/i.test(full)) return withoutAnyTier(full);
+    shortfall = withoutFullTier(full, guardian);
+    if (options.tier === 'full') return shortfall;
+  }
+  const basic = await tryTier('basic', guardian, options);
+  return typeof basic === 'string' ? withoutAnyTier(basic) : new LinuxSandbox(options, basic, shortfall);
+}
+
+/** Does all that a command would, since some systems let a user namespace be created and only refuse its use. */
+async function tryTier(tier: LinuxTier, guardian: string, options: SandboxOptions): Promise<Proven | string> {
+  let holder: Holder | undefined;
+  try {
+    holder = new Holder(guardian, tier, [options.scope.workspace, ...options.scope.grants.write]);
+    const proven = { tier, guardian, holder, abi: Math.min(await holder.ready, options.maxLandlockAbi ?? Infinity) };
+    const policy = [...tierOptions(proven), ...rule('device', '/dev/null')];
+    await launch({ start: throughLauncher(holder.launcher), policy, request: { argv: [], output: 'merged' }, env: {} });
+    return proven;
+  } catch (error) {
+    await holder?.close();
+    return messageOf(error);
+  }
+}
+
+function tierOptions({ tier, holder, abi }: Proven): string[] {
+  const ledger = path.join(holder.scratch, 'control/ledger');
+  return [tier, '--holder', String(holder.pid), '--ledger', ledger, '--max-abi', String(abi)];
+}
+
+class LinuxSandbox implements Sandbox {
+  readonly tier: LinuxTier;
+  readonly shortfall: Shortfall | undefined;
+  readonly mechanism: string;
+  readonly preparesAhead = true;
+  readonly gaps: readonly string[];
+  readonly #options: SandboxOptions;
+  readonly #proven: Proven;
+  readonly #forwards: PortForwards;
+  readonly #spares: Spares;
+  readonly #unconfined: Sandbox;
+  readonly #running = new RunningCommands();
+  #layout: Promise<Layout> | Layout | undefined;
+
+  constructor(options: SandboxOptions, proven: Proven, shortfall: Shortfall | undefined) {
+    const { tier, abi, holder } = proven;
+    this.tier = tier;
+    this.shortfall = shortfall;
+    this.mechanism = `Landlock ABI ${abi}${tier === 'full' ? ', seccomp and namespaces' : ' and seccomp'}`;
+    this.gaps = gapsOf(tier, abi);
+    this.#options = options;
+    this.#proven = proven;
+    this.#forwards = new PortForwards(options.network, holder, tier);
+    this.#spares = new Spares(throughLauncher(holder.launcher));
+    this.#unconfined = openUnconfined(options);
+  }
+
+  exposure(): string | undefined {
+    const { scope, protection } = this.#options;
+    return this.tier === 'basic'
+      ? exposureOf(reachOf(scope, protection, { workspaceAccess: 'write' }), scope)
+      : undefined;
+  }
+
+  spawn(request: SpawnRequest): Promise<ConfinedProcess> {
+    return request.allowance?.unconfined ? this.#unconfined.spawn(request) : this.#running.track(this.#start(request));
+  }
+
+  async close(): Promise<void> {
+    this.#spares.close();
+    await Promise.all([this.#running.endAll(), this.#unconfined.close()]);
+    this.#forwards.close();
+    await this.#proven.holder.close();
+  }
+
+  async #start(request: SpawnRequest): Promise<ConfinedProcess> {
+    const makeLayout = this.tier === 'full' ? fullLayout : basicLayout;
+    const layout = await (this.#layout ??= makeLayout(this.#options, this.#proven.holder));
+    const forwards = await this.#forwards.open([
+      ...this.#options.scope.grants.hosts,
+      ...(request.allowance?.hosts ?? []),
+    ]);
+    try {
+      const command = await this.#launch(request, layout, forwards);
+      return { ...command, ended: command.ended.finally(forwards.release) };
+    } catch (error) {
+      forwards.release();
+      throw error;
+    }
+  }
+
+  async #launch(request: SpawnRequest, layout: Layout, forwards: OpenForwards): Promise<ConfinedProcess> {
+    const { scope, protection, limits } = this.#options;
+    const { read = [], write = [] } = request.allowance ?? {};
+    const reach = reachOf(scope, protection, request);
+    const arrangement = layout.arrange(reach, { ...request.allowance, write: [...scope.grants.write, ...write] });
+    const folder = isInAny([...reach.read, ...reach.write], scope.workspace) ? scope.workspace : arrangement.home;
+    const policy = [...tierOptions(this.#proven), '--folder', folder, ...arrangement.rules, ...forwards.options];
+    const env = commandEnvironment(this.#options, request, variablesOf(arrangement));
+    const missing = [...read, ...write].filter(
+      (target) => !fs.existsSync(target) && !isInAny(reach.write, path.dirname(target)),
+    );
+    const mayWriteProject = reach.write.some((root) => overlaps(root, scope.workspace));
+    const held = this.tier === 'full' ? reach.locked : [];
+    const check = mayWriteProject ? protection.watchCommand(reach.unlocked, held) : undefined;
+    const finish = async (): Promise<string[]> => this.#notices((await check?.()) ?? []);
+    const start = request.output === 'inherit' ? asChild(this.#proven.guardian) : this.#spares.start;
+    const launching = Promise.resolve(request.ready).then(() => launch({ start, policy, request, env, limits }));
+    const launched = await launching.catch(async (error: unknown) => {
+      await finish();
+      throw error;
+    });
+    const ended = launched.ended.then(async (ending) => ({
+      ...ending,
+      remarks: [...ending.remarks, ...forwards.remarks, ...missing.map(notGranted), ...(await finish())],
+    }));
+    const view = {
+      ...arrangement,
+      workspace: scope.workspace,
+      reach,
+      ownLoopback: this.tier === 'full',
+      enclosingWorktree: () => enclosingWorktree(scope.workspace, scope.folders.home),
+    };
+    return { ...launched, ended, explain: (output) => explainDenials(output, view) };
+  }
+
+  #notices(interventions: readonly { readonly message: string }[]): string[] {
+    const messages = [...interventions, ...this.#options.network.takeRefusals()].map(({ message }) => message);
+    for (const message of messages) this.#options.onNotice?.(message);
+    return messages;
+  }
+}
+
+function variablesOf({ home, temporary }: Arrangement): Record<string, string> {
+  return {
+    HOME: home,
+    TMPDIR: temporary,
+    // As root, tar would give files to their original owners, which takes a capability.
+    TAR_OPTIONS: '--no-same-owner',
+    ...proxyVariables(PROXY_URL),
+  };
+}
+
+function notGranted(target: string): string {
+  return `${target} does not exist, so it could not be granted. To create it, ask for the folder above it.`;
+}

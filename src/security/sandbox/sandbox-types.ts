@@ -1,0 +1,102 @@
+import type { Readable, Writable } from 'node:stream';
+import type { Scope } from '../../config/access.ts';
+import type { Environment } from '../../config/folders.ts';
+import type { Tier } from '../../protocol/choices.ts';
+import type { Network } from '../network/network-types.ts';
+import type { Protection } from '../protection/protection-types.ts';
+
+/** For each command, with all its descendants. */
+export interface Limits {
+  readonly processes?: number;
+  readonly memoryMb?: number;
+}
+
+export interface SandboxOptions {
+  readonly scope: Scope;
+  /** The strongest that works when absent, never `off`. */
+  readonly tier?: Tier;
+  readonly environment: Environment;
+  readonly protection: Protection;
+  readonly network: Network;
+  readonly limits?: Limits;
+  /** Hears of each protected file that was put right, and each connection that was refused. */
+  readonly onNotice?: (message: string) => void;
+  /** Uses no Landlock feature newer than this, so that older kernels' paths can be tested. */
+  readonly maxLandlockAbi?: number;
+  /** Another build of the guardian, such as one with sanitizers. */
+  readonly guardian?: string;
+}
+
+export interface Shortfall {
+  readonly cause: string;
+  readonly remedy: string;
+}
+
+/** What one command gets beyond the chat's grants, once the gate has approved it. Paths are absolute. */
+export interface Allowance {
+  readonly read?: readonly string[];
+  /** May name a protected file, which is then not locked or reverted for this command. */
+  readonly write?: readonly string[];
+  readonly hosts?: readonly string[];
+  readonly unconfined?: boolean;
+  /** The chat's own write grants only give reading. */
+  readonly grantsReadOnly?: boolean;
+  /** Single files to read although they lie in Paddock's data folder, such as a model. Never from a tool's input. */
+  readonly ownFiles?: readonly string[];
+  /** The machine's graphics devices, and /sys, where their drivers look. Never from a tool's input. */
+  readonly gpu?: boolean;
+}
+
+export interface SpawnRequest {
+  readonly argv: readonly string[];
+  /** On Windows, a line for cmd.exe, in place of `argv`. */
+  readonly shellLine?: string;
+  /** `merged` sends standard error to `stdout`, in order. `inherit` passes Paddock's own three streams. */
+  readonly output: 'merged' | 'separate' | 'inherit';
+  /** Keeps standard input open as a pipe; otherwise it is at its end. */
+  readonly input?: boolean;
+  readonly workspaceAccess: 'read' | 'write' | 'none';
+  readonly allowance?: Allowance;
+  /** The program must not start before this. The caller has waited for it, unless the sandbox `preparesAhead`. */
+  readonly ready?: Promise<void>;
+  /** Added to the bounded environment. */
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+export interface Ending {
+  readonly exitCode: number | null;
+  readonly signal: string | null;
+  /** For the user and the model: processes that were left over and ended, protected files put right, refused hosts. */
+  readonly remarks: readonly string[];
+}
+
+export interface ConfinedProcess {
+  readonly stdin: Writable | null;
+  readonly stdout: Readable | null;
+  readonly stderr: Readable | null;
+  /** Settles once no descendant is left and protected files have been checked. */
+  readonly ended: Promise<Ending>;
+  /** Ends the whole tree. */
+  kill(): void;
+  /** Finds the errors in this output that the sandbox caused, and says for each what to ask for. */
+  explain(output: string): string[];
+}
+
+/** One chat's confinement. Each operating system has its own back end. */
+export interface Sandbox {
+  /** `unavailable` when nothing can confine here; `spawn` then refuses with `sandbox_unavailable`. */
+  readonly tier: Tier | 'unavailable';
+  /** Why the tier is weaker than `full`, and how to mend that. */
+  readonly shortfall: Shortfall | undefined;
+  /** What confines commands here, in a few words. */
+  readonly mechanism: string;
+  /** What this tier would hold on a newer kernel, but cannot on this one. */
+  readonly gaps: readonly string[];
+  /** Whether `spawn` holds a confined program back until `ready`, and does its own set-up meanwhile. */
+  readonly preparesAhead?: boolean;
+  /** What this tier cannot keep from a command in this workspace right now. Commands then ask. */
+  exposure(): string | undefined;
+  spawn(request: SpawnRequest): Promise<ConfinedProcess>;
+  /** Ends every process, and removes the scratch folder. */
+  close(): Promise<void>;
+}

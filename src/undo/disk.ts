@@ -1,0 +1,112 @@
+import fs from 'node:fs';
+import { PaddockError, systemCode } from '../base/errors.ts';
+import { baseOf, fromText, join, parentOf, toSystem, toText } from './names.ts';
+
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY } = fs.constants;
+const HAS_DESCRIPTOR_PATHS = process.platform === 'linux';
+const MAY_BE_ABSENT = { throwIfNoEntry: false } as const;
+
+export function isGone(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
+}
+
+export function isOutOfReach(error: unknown): boolean {
+  return ['EACCES', 'EPERM', 'ENAMETOOLONG', 'EBUSY'].includes(systemCode(error) ?? '');
+}
+
+/** Gives `undefined` if the file is not there. Any other failure is thrown. */
+export function unlessGone<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch (error) {
+    if (isGone(error)) return undefined;
+    throw error;
+  }
+}
+
+export function statAt(location: fs.PathLike): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(location, MAY_BE_ABSENT);
+  } catch (error) {
+    if (isGone(error) || systemCode(error) === 'ELOOP') return undefined;
+    throw error;
+  }
+}
+
+/** The workspace's files. Nothing is read or written through a link, even one that a process swaps in meanwhile. */
+export class Disk {
+  readonly #root: string;
+
+  constructor(workspace: string) {
+    this.#root = fromText(workspace);
+  }
+
+  absolute(path: string): string {
+    return join(this.#root, path);
+  }
+
+  locate(path: string): string | Buffer {
+    return toSystem(this.absolute(path));
+  }
+
+  /** The caller has seen that every ancestor is a folder. */
+  stat(path: string): fs.Stats | undefined {
+    const stats = statAt(this.locate(path));
+    // Where names ignore case, `a` must not pass for `A`.
+    const mayBeAlias = stats && !HAS_DESCRIPTOR_PATHS && !stats.isSymbolicLink();
+    return mayBeAlias && !this.#isReal(path) ? undefined : stats;
+  }
+
+  list(folder: string): string[] {
+    return unlessGone(() => fs.readdirSync(this.locate(folder), 'latin1')) ?? [];
+  }
+
+  /** `location` names the very file that was opened. */
+  withFile<T>(path: string, use: (descriptor: number, location: fs.PathLike) => T): T {
+    return this.#withOpen(path, O_NONBLOCK, (descriptor, location) => use(descriptor, toSystem(location)));
+  }
+
+  /** Holds the parent of `path`, and gives the locations of `path` and of a sibling in it. */
+  inParent<T>(path: string, use: (location: fs.PathLike, sibling: (name: string) => fs.PathLike) => T): T {
+    const sibling = (folder: string) => (name: string) => toSystem(`${folder}/${name}`);
+    const run = (folder: string): T => use(sibling(folder)(baseOf(path)), sibling(folder));
+    if (HAS_DESCRIPTOR_PATHS) return this.#withOpen(parentOf(path), O_DIRECTORY, (_, folder) => run(folder));
+    if (!this.#isReal(parentOf(path))) throw moved(path);
+    return run(this.absolute(parentOf(path)));
+  }
+
+  setMode(path: string, mode: number): void {
+    if (!HAS_DESCRIPTOR_PATHS) {
+      if (!this.#isReal(path)) throw moved(path);
+      return fs.chmodSync(this.locate(path), mode);
+    }
+    // Node has no name for O_PATH, which opens even what may not be read.
+    const O_PATH = 0o10000000;
+    this.#withOpen(path, O_PATH, (_, location) => fs.chmodSync(location, mode));
+  }
+
+  #withOpen<T>(path: string, flags: number, use: (descriptor: number, location: string) => T): T {
+    const descriptor = fs.openSync(this.locate(path), O_RDONLY | O_NOFOLLOW | flags);
+    try {
+      const location = HAS_DESCRIPTOR_PATHS ? `/proc/self/fd/${descriptor}` : this.absolute(path);
+      const isInPlace = HAS_DESCRIPTOR_PATHS
+        ? fs.readlinkSync(location, 'latin1') === this.absolute(path)
+        : this.#isReal(path);
+      if (!isInPlace) throw moved(path);
+      return use(descriptor, location);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  }
+
+  #isReal(path: string): boolean {
+    const slashed = (name: string): string => (process.platform === 'win32' ? name.replaceAll('\\', '/') : name);
+    return slashed(fs.realpathSync.native(this.locate(path), 'latin1')) === slashed(this.absolute(path));
+  }
+}
+
+function moved(path: string): PaddockError {
+  return new PaddockError('path_moved', `${toText(path)} moved, or lies behind a link`, {
+    hint: 'stop what is changing the workspace, and try again',
+  });
+}

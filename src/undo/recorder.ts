@@ -1,0 +1,263 @@
+import { messageOf } from '../base/errors.ts';
+import type { FileChange } from '../protocol/events.ts';
+import type { TurnIdentity, TurnRecorder } from './checkpoint-types.ts';
+import { describeChanges, listUncovered } from './history/describe.ts';
+import { netChanges } from './history/net-changes.ts';
+import { namesInside } from './names.ts';
+import { type Change, type State, changesBetween } from './states.ts';
+import type { CheckpointStore } from './storage/checkpoint-store.ts';
+import { type Author, type JournalRecord, JournalWriter, recordsOf } from './storage/journal.ts';
+import { thisProcess } from './storage/presence.ts';
+import { pruneIfDue } from './storage/prune.ts';
+import { saveBaseline } from './tracking/baseline.ts';
+import { linger } from './tracking/linger.ts';
+import { observe } from './tracking/observer.ts';
+import { refresh } from './tracking/refresh.ts';
+import { currentTree, dropOldBaselines, settleTurns } from './tracking/settle.ts';
+import type { Tree } from './tracking/tree.ts';
+import { Watcher } from './tracking/watcher.ts';
+
+const BEAT_MS = 100;
+const SETTLED = { type: 'settled' } as const;
+
+/** Looks at the workspace before and after each tool, and gives each change to whoever could have made it. */
+export class Recorder implements TurnRecorder {
+  readonly #store: CheckpointStore;
+  readonly #identity: TurnIdentity;
+  readonly #onNotice: (message: string) => void;
+  readonly #records: JournalRecord[] = [];
+  readonly #told = new Set<string>();
+  readonly #running = new Set<Promise<unknown>>();
+  #lastWrite: Promise<unknown> = Promise.resolve();
+  #name: string | undefined;
+  #journal: JournalWriter | undefined;
+  #leave: (() => void) | undefined;
+  #heartbeat: NodeJS.Timeout | undefined;
+  #tree: Tree | undefined;
+  #watcher: Watcher | undefined;
+  #refusal: Error | undefined;
+  #calls = 0;
+  #unclosed = 0;
+  #commands = 0;
+  #background = false;
+  #result: Promise<FileChange[]> | undefined;
+
+  constructor(store: CheckpointStore, identity: TurnIdentity, onNotice: (message: string) => void) {
+    this.#store = store;
+    this.#identity = identity;
+    this.#onNotice = onNotice;
+  }
+
+  async around<T>(reach: readonly string[] | 'anything', work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    if (this.#result) throw new Error('a tool ran after its turn had finished');
+    const run = (): Promise<T> => this.#run(reach, work, signal);
+    // Writes take turns: two at once would each record the other's change as their own.
+    const call = reach === 'anything' ? run() : this.#lastWrite.then(run);
+    if (reach !== 'anything') this.#lastWrite = call.catch(() => {});
+    this.#running.add(call);
+    return call.finally(() => this.#running.delete(call));
+  }
+
+  setBackground(running: boolean): void {
+    if (this.#result) return;
+    void this.#attempt(async () => {
+      if (this.#background === running) return;
+      try {
+        if (this.#commands === 0) await this.#look();
+      } finally {
+        this.#background = running;
+      }
+      if (this.#tree) this.#append({ type: 'background', running });
+    });
+  }
+
+  finish(): Promise<FileChange[]> {
+    return (this.#result ??= this.#finish());
+  }
+
+  async #run<T>(reach: readonly string[] | 'anything', work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const open = () => (reach === 'anything' ? this.#openCommand(signal) : this.#openWrite(reach, signal));
+    const close = await this.#attempt(open, signal);
+    try {
+      signal?.throwIfAborted();
+      return await work();
+    } finally {
+      if (close) await this.#attempt(close);
+    }
+  }
+
+  async #openCommand(signal?: AbortSignal): Promise<() => Promise<void>> {
+    const journal = await this.#begin(signal);
+    if (this.#tree) await this.#look(signal);
+    else await this.#takeBaseline(journal, signal);
+    const call = this.#calls++;
+    this.#append({ type: 'open', call });
+    const from = journal.now();
+    this.#commands++;
+    return async () => {
+      const watched = this.#watcher && ([from, journal.now()] as const);
+      try {
+        await this.#look();
+      } catch (error) {
+        // What the command did would pass for the user's work, so later commands go without a checkpoint too.
+        this.#refusal = new Error(messageOf(error));
+        this.#tree = undefined;
+        throw error;
+      } finally {
+        this.#commands--;
+      }
+      this.#append({ type: 'close', call, watched });
+    };
+  }
+
+  async #openWrite(reach: readonly string[], signal?: AbortSignal): Promise<(() => Promise<void>) | undefined> {
+    const paths = namesInside(this.#store.scope.workspace, reach).filter(Boolean);
+    if (paths.length < reach.length) this.#tell('Undo does not cover files outside the workspace.');
+    if (paths.length === 0) return undefined;
+    const journal = await this.#begin(signal);
+    if (this.#background && !this.#tree) {
+      await this.#takeBaseline(journal, signal).catch((error: unknown) => this.#noteGap(error, signal));
+    }
+    const before = observe(this.#store, paths);
+    this.#tellUncovered([...before].map(([path, state]) => ({ path, state })));
+    this.#record(this.#author(), this.#tree?.absorb(before) ?? []);
+    const call = this.#calls++;
+    this.#append({ type: 'open', call, states: [...before] });
+    return async () => {
+      const after = observe(this.#store, paths, before);
+      this.#tree?.absorb(after);
+      this.#append({ type: 'changes', by: 'tool', changes: changesBetween(before, after) }, { type: 'close', call });
+    };
+  }
+
+  async #begin(signal?: AbortSignal): Promise<JournalWriter> {
+    if (this.#journal) return this.#journal;
+    this.#store.prepare();
+    this.#name ??= this.#store.nextName('turns');
+    this.#leave ??= await this.#store.presence.enter('record', signal, this.#name);
+    await settleTurns(this.#store, 'record');
+    const journal = new JournalWriter(this.#store, this.#name);
+    try {
+      journal.append({ type: 'begin', ...this.#identity, time: journal.now(), owner: thisProcess() });
+    } catch (error) {
+      journal.close();
+      throw error;
+    }
+    return (this.#journal = journal);
+  }
+
+  async #takeBaseline(journal: JournalWriter, signal?: AbortSignal): Promise<void> {
+    if (this.#refusal) throw this.#refusal;
+    const store = this.#store;
+    let isFirst = false;
+    try {
+      const tree = await currentTree(store, (known) => {
+        isFirst = known.listings.size === 0;
+        const watcher = this.#watcherFor(known);
+        return { watcher, trustsObjects: watcher !== undefined, signal, onProgress: this.#onNotice };
+      });
+      if (!this.#watcher && this.#watcherFor(tree)) {
+        await refresh(store, tree, { watcher: this.#watcher, trustsObjects: true, signal });
+      }
+      saveBaseline(store, journal.name, tree);
+      this.#append({ type: 'baseline' }, { type: 'background', running: this.#background });
+      this.#tree = tree;
+      if (isFirst) this.#tellUncovered(tree.uncovered());
+    } catch (error) {
+      if (!signal?.aborted) this.#refusal = new Error(messageOf(error));
+      throw error;
+    }
+    dropOldBaselines(store, journal.name);
+    this.#heartbeat = setInterval(() => (this.#commands > 0 || this.#background) && journal.beat(), BEAT_MS).unref();
+  }
+
+  #watcherFor(tree: Tree): Watcher | undefined {
+    if (process.platform !== 'linux' || tree.size <= this.#store.limits.unwatchedEntries) return undefined;
+    return (this.#watcher ??= new Watcher(this.#store.disk));
+  }
+
+  /** Records what changed since the last look. */
+  async #look(signal?: AbortSignal): Promise<void> {
+    const tree = this.#tree;
+    if (!tree) return;
+    const focus = await this.#watcher?.take();
+    if (focus?.size === 0) return;
+    try {
+      const options = { watcher: this.#watcherFor(tree), focus, signal, onProgress: this.#onNotice };
+      this.#record(this.#author(), await refresh(this.#store, tree, options));
+    } catch (error) {
+      // The events that were taken are lost, so every later look is a full one.
+      this.#watcher?.close();
+      throw error;
+    }
+  }
+
+  #author(): Author {
+    if (this.#commands > 0) return 'tool';
+    return this.#background ? 'unsure' : 'user';
+  }
+
+  #record(by: Author, changes: readonly Change[]): void {
+    if (changes.length > 0) this.#append({ type: 'changes', by, changes });
+  }
+
+  #append(...records: JournalRecord[]): void {
+    this.#journal?.append(...records);
+    this.#unclosed += recordsOf(records, 'open').length - recordsOf(records, 'close').length;
+    this.#records.push(...records.filter((record) => record.type === 'changes' && record.by !== 'user'));
+  }
+
+  async #finish(): Promise<FileChange[]> {
+    await Promise.allSettled(this.#running);
+    await this.#attempt(async () => {
+      if (this.#background) await this.#look();
+    });
+    const isOutlived = this.#background && this.#tree !== undefined;
+    const isComplete = !this.#watcher && !this.#refusal && !isOutlived && this.#unclosed === 0;
+    await this.#attempt(async () => this.#append({ type: 'end' }, ...(isComplete ? [SETTLED] : [])));
+    clearInterval(this.#heartbeat);
+    this.#watcher?.close();
+    this.#leave?.();
+    if (!this.#journal) return [];
+    if (isOutlived) linger(this.#store, this.#journal);
+    else this.#journal.close();
+    try {
+      pruneIfDue(this.#store);
+    } catch (error) {
+      this.#tell(`Old checkpoints could not be pruned: ${messageOf(error)}.`);
+    }
+    return describeChanges(netChanges([{ records: this.#records }]).filter(({ isUnsure }) => !isUnsure));
+  }
+
+  /** Runs one step at a time. A step that fails is told to the user, and the turn goes on. */
+  #attempt<T>(step: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+    return this.#store.serially(step).catch((error: unknown) => {
+      this.#noteGap(error, signal);
+      return undefined;
+    });
+  }
+
+  #noteGap(error: unknown, signal?: AbortSignal): void {
+    if (signal?.aborted) return;
+    const reason = messageOf(error);
+    if (!this.#tell(`No checkpoint could be taken, so undo will miss some of this turn's changes: ${reason}.`)) return;
+    try {
+      this.#append({ type: 'gap', reason });
+    } catch {
+      // The journal is out of reach as well, and the user has been told.
+    }
+  }
+
+  #tellUncovered(entries: readonly { readonly path: string; readonly state: State }[]): void {
+    const list = listUncovered(entries);
+    if (list) this.#tell(`Undo does not cover ${list}.`);
+  }
+
+  /** Whether the message was news. */
+  #tell(message: string): boolean {
+    if (this.#told.has(message)) return false;
+    this.#told.add(message);
+    this.#onNotice(message);
+    return true;
+  }
+}

@@ -1,0 +1,105 @@
+// Turns one entry on the disk into a state.
+import fs from 'node:fs';
+import { systemCode } from '../../base/errors.ts';
+import { isGone, isOutOfReach } from '../disk.ts';
+import { baseOf, join, objectFolderOf, repositoryOf } from '../names.ts';
+import { ABSENT, type Origin, type State, type UncoveredReason, type UncoveredState } from '../states.ts';
+import type { CheckpointStore } from '../storage/checkpoint-store.ts';
+import { type Keeping, keepFile } from '../storage/contents.ts';
+
+const REBUILDABLE_NAMES = new Set(
+  `node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache __pycache__ .pytest_cache
+  .mypy_cache .ruff_cache .tox .nox .gradle .dart_tool .stack-work .zig-cache`.split(/\s+/),
+);
+/** Virtual environments, conda's, and caches such as cargo's `target`, whatever they are called. */
+const REBUILDABLE_MARKS = ['pyvenv.cfg', 'conda-meta', 'CACHEDIR.TAG'];
+
+/** Matches no file, so the next look reads it again. */
+export const NO_STAMP = -1;
+
+/** One number that changes when the entry does. No program can set the change time back. */
+export function stampOf({ ctimeMs, mtimeMs, size, ino }: fs.Stats): number {
+  return (ctimeMs % 2 ** 32) + Math.abs(mtimeMs % 2 ** 32) * Math.SQRT2 + size * Math.PI + (ino % 2 ** 32) * Math.E;
+}
+
+/** A second write within one tick of the file system's clock would leave the stamp the same, so a fresh one is void. */
+export function trustedStamp(stats: fs.Stats, now: number): number {
+  const tick = stats.ctimeMs % 1000 === 0 ? 2100 : 30;
+  return Math.abs(now - stats.ctimeMs) < tick ? NO_STAMP : stampOf(stats);
+}
+
+export function identityOf({ ino, birthtimeMs }: fs.Stats): string {
+  return `${ino}:${birthtimeMs}`;
+}
+
+export function uncovered(reason: UncoveredReason, stats: fs.Stats): UncoveredState {
+  const stamp = reason === 'private' ? 0 : stampOf(stats);
+  return { kind: 'uncovered', reason, isFolder: stats.isDirectory(), identity: identityOf(stats), stamp };
+}
+
+function modeOf(stats: fs.Stats): number {
+  return stats.mode & 0o7777;
+}
+
+function originOf(stats: fs.Stats): Origin {
+  const hasOtherName = stats.nlink > 1 && !stats.isDirectory();
+  return { inode: stats.ino, born: hasTrueBirth(stats) && !hasOtherName ? Math.ceil(stats.birthtimeMs) : undefined };
+}
+
+function hasTrueBirth({ birthtimeMs, mtimeMs }: fs.Stats): boolean {
+  // Windows gives a new file the birth of the one that it replaced, and macOS backdates one that is given an old time.
+  if (process.platform === 'win32' || (process.platform === 'darwin' && birthtimeMs === mtimeMs)) return false;
+  // A whole second is no time at all, or a rounded one.
+  return birthtimeMs % 1000 !== 0;
+}
+
+export function folderState(stats: fs.Stats): State {
+  return { kind: 'folder', mode: modeOf(stats), ...originOf(stats) };
+}
+
+export function isRebuildable(store: CheckpointStore, folder: string): boolean {
+  if (repositoryOf(folder)) return false;
+  if (REBUILDABLE_NAMES.has(baseOf(folder))) return true;
+  return REBUILDABLE_MARKS.some((mark) => fs.existsSync(store.disk.locate(join(folder, mark))));
+}
+
+export function sizeLimit({ limits }: CheckpointStore, path: string): number {
+  return objectFolderOf(path) ? limits.repositoryBytes : limits.fileBytes;
+}
+
+/** The state of an entry itself, with a file's content stored. `previous` saves storing the same content again. */
+export function capture(
+  store: CheckpointStore,
+  path: string,
+  stats: fs.Stats,
+  previous: State,
+  keeping: Keeping,
+): State {
+  try {
+    if (stats.isDirectory()) return folderState(stats);
+    if (stats.isSymbolicLink()) {
+      return { kind: 'link', target: fs.readlinkSync(store.disk.locate(path), 'latin1'), ...originOf(stats) };
+    }
+    return stats.isFile() ? captureFile(store, path, stats, previous, keeping) : uncovered('special', stats);
+  } catch (error) {
+    const isOurs = error instanceof Error && 'path' in error && String(error.path).startsWith(store.folder);
+    if (isOurs) throw error;
+    if (isGone(error)) return ABSENT;
+    if (['path_moved', 'ELOOP', 'EINVAL'].includes(systemCode(error) ?? '')) return uncovered('unreadable', stats);
+    if (!isOutOfReach(error)) throw error;
+    // So that `chmod 000` can be undone.
+    const isLockedAway = previous.kind === 'file' && previous.size === stats.size;
+    return isLockedAway ? { ...previous, mode: modeOf(stats) } : uncovered('unreadable', stats);
+  }
+}
+
+function captureFile(store: CheckpointStore, path: string, seen: fs.Stats, previous: State, keeping: Keeping): State {
+  if (seen.size > sizeLimit(store, path)) return uncovered('too_large', seen);
+  return store.disk.withFile(path, (descriptor, location) => {
+    const stats = fs.fstatSync(descriptor);
+    if (!stats.isFile()) return uncovered('special', stats);
+    if (stats.size > sizeLimit(store, path)) return uncovered('too_large', stats);
+    const file = { path, descriptor, location, mode: modeOf(stats), size: stats.size };
+    return { ...keepFile(store, file, previous, keeping), ...originOf(stats) };
+  });
+}

@@ -1,0 +1,156 @@
+// Through the built program, with the real store, redactor and sandbox.
+import { spawnSync } from 'node:child_process';
+import { expect, test, vi } from 'vitest';
+import { Undo } from '../../src/runtime/undo.ts';
+import { call, openChat, runTurn, shell } from '../support/agent.ts';
+import { startModelServer } from '../support/model-server.ts';
+import { CLI } from '../support/scratch.ts';
+import { Rig } from './rig.ts';
+
+const TOKEN = ['ghp', 'Zq8Xk2Lm9Rt4Vw7Yb1Nc6Hd3Jf5Gs0PaEu2I'].join('_');
+const until = (condition) => vi.waitFor(() => expect(condition()).toBe(true), { timeout: 60_000, interval: 20 });
+
+/** Options for a Paddock that kills itself just before its nth rename to a path that matches. */
+function dyingAt(rig, nth, pattern) {
+  const script = `const fs = require('fs'), rename = fs.renameSync; let count = 0;
+    fs.renameSync = (from, to) => (${pattern}.test(to) && ++count === ${nth} && process.kill(process.pid, 9), rename(from, to));`;
+  rig.write('../outside/die.cjs', script);
+  return { env: { NODE_OPTIONS: `--require ${rig.outside}/die.cjs` } };
+}
+
+test('undo, redo and the list report, exit as documented, and are in the timeline with who asked', async () => {
+  const rig = new Rig({ a: 'a', 'b\x1b[2J': 'b' });
+  await runTurn(rig, [shell('echo z > a; rm b*')], { prompt: 'Tidy up' });
+  const preview = await rig.paddock(['undo', '--dry-run']);
+  expect(preview.stdout).toMatch(/^Would undo \w{8}: Tidy up\n {2}restore a\n {2}create {2}b\\x1b\[2J\n$/);
+  expect((await rig.paddock(['undo', 'typo'])).stderr).toMatch(/^error: the turn has no change to undo in typo\n/);
+  rig.write('a', 'user');
+  const refused = await rig.paddock(['undo', '--json']);
+  expect([refused.code, JSON.parse(refused.stdout).conflicts]).toEqual([1, ['a']]);
+  expect(refused.stderr).toMatch(/^error: .*\nhint: .*--force/);
+  expect((await rig.paddock(['undo', '--force', 'a'])).code).toBe(0);
+  expect((await rig.paddock(['undo', '--list'])).stdout).toContain('Tidy up  (2 paths, partly undone)');
+  expect([(await rig.paddock(['redo'])).code, rig.read('a')]).toEqual([0, 'user']);
+  expect((await rig.paddock(['redo'])).code).toBe(1);
+  const { stdout } = await rig.paddock(['log', 'show']);
+  expect(stdout).toMatch(/\S+ via cli, chat .*\n.*undid 1 path in .*: a\n.*redid 1 path in .*: a\n$/);
+});
+
+test('a diff applies with git, and shows no secret, hidden file or control character', async () => {
+  const files = { dos: 'one\r\ntwo\r\n', 'odd "name"': 'x', gone: 'gone\n', run: '', '.paddockignore': 'private\n' };
+  const rig = new Rig({ ...files, 'deep/.env': 'DB_PASSWORD=correct-horse-77\n', token: `${TOKEN}\n` });
+  const before = rig.picture();
+  await runTurn(rig, [shell(`sed -i s/two/2/ dos; printf y > odd*; rm gone; chmod +x run; ln -s dos link; touch new`)]);
+  rig.write('../outside/patch', (await rig.paddock(['diff'])).stdout);
+  rig.shell('git apply -R ../outside/patch');
+  expect(rig.picture()).toEqual(before);
+
+  await runTurn(rig, [shell(`cut -d= -f2 deep/.env > copy; rm token; printf '\\033[2J' > run; echo unseen > private`)]);
+  for (const flags of [[], ['--json']]) {
+    const { stdout } = await rig.paddock(['diff', ...flags]);
+    expect(stdout).toMatch(/b\/copy[^]*a\/token/);
+    for (const hidden of [TOKEN, 'correct-horse', 'unseen', '\x1b']) expect(stdout).not.toContain(hidden);
+  }
+  expect(rig.blobs()).toContain('gone');
+  expect(rig.blobs()).not.toMatch(new RegExp(`${TOKEN}|correct-horse`));
+});
+
+test("the user's git environment, hooks and signer play no part", async () => {
+  const rig = new Rig({ f: 'one' });
+  rig.commitAll();
+  rig.write('../outside/hooks/pre-commit', `#!/bin/sh\ntouch ${rig.outside}/ran`, 0o755);
+  const hook = `${rig.outside}/hooks/pre-commit`;
+  const config = `[core]\nhooksPath=${rig.outside}/hooks\nfsmonitor=${hook}\n[commit]\ngpgsign\n[gpg]\nprogram=${hook}`;
+  rig.write('../home/.gitconfig', config);
+  const env = { GIT_DIR: rig.path('.git'), GIT_INDEX_FILE: rig.path('.git/index') };
+  const before = rig.picture();
+  await runTurn(rig, [shell('echo two > f')], { env });
+  expect((await rig.paddock(['undo'], { env })).code).toBe(0);
+  expect([rig.picture(), rig.exists('../outside/ran')]).toEqual([before, false]);
+});
+
+test('deleting a folder that undo cannot bring back asks first', async () => {
+  const rig = new Rig({ '.gitignore': 'data', 'node_modules/m': '', 'src/a': '' });
+  rig.shell('mkdir data; truncate -s 1G data/only-copy');
+  const chat = await openChat(rig, [shell('rm -rf node_modules src'), shell('rm -rf data')]);
+  const { questions, codes } = await chat.turn({ answer: () => ({ choice: 'no' }) });
+  expect(questions.map(({ reasons }) => reasons.join())).toEqual([expect.stringMatching(/data.*undo cannot/)]);
+  expect([codes[0], rig.exists('src'), rig.exists('data/only-copy')]).toEqual(['ok', false, true]);
+});
+
+test("a real background process's change after its turn is uncertain, and turns are listed by chat", async () => {
+  const rig = new Rig({ a: 'a' });
+  const waiter = shell('until [ -e go ]; do sleep 0.05; done; echo late > a', { background: true });
+  const { turn, session, store } = await openChat(rig, [waiter, call('write_file', { path: 'b', content: 'b' })]);
+  await turn();
+  rig.write('go', '');
+  await until(() => session.gate.parts.processes.running === 0);
+  await rig.tick();
+  rig.write('mine', 'after the process');
+  const undo = new Undo(session.gate.parts.settings, store);
+  expect([(await undo.turns(session.id)).length, await undo.turns('another')]).toEqual([1, []]);
+  expect((await undo.undo({ via: 'web', name: 'ada' })).uncertain).toEqual(['a', 'go']);
+  expect([rig.read('a'), rig.exists('b')]).toEqual(['late\n', false]);
+  const { records } = await store.timeline.read({ kinds: ['undo'] });
+  expect(records).toMatchObject([{ via: 'web', name: 'ada', chat: session.id, event: { paths: ['b'] } }]);
+});
+
+test('a turn that was killed in a command can be undone, and redone', async () => {
+  const rig = new Rig({ a: 'a', 'd/b': 'b', mine: 'mine' });
+  const before = rig.picture();
+  const server = await startModelServer([shell('echo z > a; rm -r d; touch started; sleep 600')]);
+  const { child, ended } = rig.start(['run', ...server.flags, 'go']);
+  await until(() => rig.exists('started'));
+  // Paddock has shown a sign of life since, so the changes are surely the command's.
+  await until(() => rig.shell(`find ${rig.folders.data}/checkpoints/*/turns -type f -newer started`) !== '');
+  child.kill('SIGKILL');
+  await ended;
+  await rig.tick();
+  rig.write('mine', 'user');
+  const after = rig.picture();
+  await rig.paddock(['undo']);
+  expect(rig.picture()).toEqual({ ...before, '/mine': after['/mine'] });
+  await rig.paddock(['redo']);
+  expect(rig.picture()).toEqual(after);
+});
+
+test('a kill in the middle of a checkpoint harms no repository and no later turn', async () => {
+  const rig = new Rig({ 'sub/f': 'one' });
+  rig.commitAll();
+  rig.shell('git init -q new; git init -q sub');
+  const before = rig.picture();
+  const killed = await runTurn(rig, [shell('echo two > sub/f')], dyingAt(rig, 1, /\.idx$/));
+  expect([killed.code, rig.picture()]).toEqual([null, before]);
+  await runTurn(rig, [shell('echo two > sub/f')]);
+  await rig.paddock(['undo']);
+  expect(rig.picture()).toEqual(before);
+  expect(rig.shell(`find ${rig.folders.data}/checkpoints/*/tmp -type f`)).toBe('');
+});
+
+test('an undo that was killed can be taken back, or finished', async () => {
+  const rig = new Rig({ a: 'a', 'd/b': 'b', 'd/c': 'c' });
+  const before = rig.picture();
+  await runTurn(rig, [shell('echo z > a; rm -r d; echo file > d; mkdir e')]);
+  const after = rig.picture();
+  for (const [nth, command, expected] of [[1, 'redo', after] as const, [3, 'undo', before] as const]) {
+    expect((await rig.paddock(['undo'], dyingAt(rig, nth, /\/[abc]$/))).code).toBe(null);
+    expect([before, after]).not.toContainEqual(rig.picture());
+    expect((await rig.paddock([command])).code).toBe(0);
+    expect(rig.picture()).toEqual(expected);
+  }
+  await rig.paddock(['redo']);
+  expect(rig.picture()).toEqual(after);
+});
+
+test("without root's rights, closed files and folders are restored", async () => {
+  const rig = new Rig({ locked: 'l', 'shut/f': 'f', 'fixed/f': 'f' });
+  rig.shell('chmod 555 fixed');
+  const before = rig.picture();
+  const script = 'chmod 0 locked shut; chmod u+w fixed; rm fixed/f; mkdir -p new/in; chmod 555 fixed new';
+  await runTurn(rig, [shell(script)]);
+  const withoutRights = process.getuid() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
+  const [program, ...args] = [...withoutRights, process.execPath, CLI, 'undo'];
+  const { stdout, stderr } = spawnSync(program, args, { cwd: rig.workspace, env: rig.env, encoding: 'utf8' });
+  expect(rig.picture(), stdout + stderr).toEqual(before);
+  rig.shell('chmod u+w fixed');
+});
