@@ -3,22 +3,21 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
 import { text as readAll } from 'node:stream/consumers';
-import { type JsonObject, tryParse } from '../src/base/json.ts';
 import { installationRoot } from '../src/config/folders.ts';
-import { objectIn } from '../src/models/loose-json.ts';
-import type { Files, Task } from './task.ts';
+import type { Task } from './tasks.ts';
+
+export type Files = Readonly<Record<string, string>>;
 
 export interface Launch {
-  /** Of the `paddock` command. */
+  /** Of Node. */
   readonly args: readonly string[];
-  readonly env?: Readonly<Record<string, string | undefined>>;
+  readonly env?: Readonly<Record<string, string>>;
 }
 
-const CLI = path.join(installationRoot(), 'dist/paddock.js');
-const TEST_SECONDS = 60;
-const PASSED_ON = /^(PATH|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS)$/i;
+export const OWN_BUILD = path.join(installationRoot(), 'dist/paddock.js');
+const CHECK_SECONDS = 120;
+const CANNOT_CONFINE = 125;
 
 /** A scratch workspace and home. Every task has the same path, so that a server's cache of the system prompt holds. */
 export class Arena {
@@ -39,37 +38,33 @@ export class Arena {
     fs.writeFileSync(file, text, { mode: 0o600 });
   }
 
-  /** Gives each JSON line to `goesOn`, and ends the program when that says no or the time is up. */
-  async run({ args, env }: Launch, seconds: number, goesOn: (event: JsonObject) => boolean = () => true) {
-    const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)));
-    const child = spawn(process.execPath, [CLI, ...args], {
+  /** Those of the names that are still plain files. */
+  read(names: readonly string[]): Files {
+    const entries = fs.readdirSync(this.workspace, { recursive: true, withFileTypes: true });
+    const present = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
+    const kept = names.filter((name) => present.includes(path.join(this.workspace, name)));
+    return Object.fromEntries(kept.map((name) => [name, fs.readFileSync(path.join(this.workspace, name), 'utf8')]));
+  }
+
+  async run({ args, env }: Launch, seconds: number, stop?: AbortSignal) {
+    const child = spawn(process.execPath, args, {
       cwd: this.workspace,
-      env: { ...inherited, HOME: this.home, ...env },
+      env: { PATH: process.env.PATH, LANG: process.env.LANG, HOME: this.home, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
       timeout: seconds * 1000,
     });
-    createInterface({ input: child.stdout }).on('line', (line) => {
-      if (!child.killed && !goesOn(objectIn(tryParse(line)))) child.kill();
-    });
-    const [errors] = await Promise.all([readAll(child.stderr), once(child, 'close')]);
-    return { code: child.exitCode, wasEnded: child.killed, errors };
+    stop?.addEventListener('abort', () => child.kill());
+    const [stdout, stderr] = await Promise.all([readAll(child.stdout), readAll(child.stderr), once(child, 'close')]);
+    return { code: child.exitCode, timedOut: child.killed && !stop?.aborted, stdout, stderr };
   }
 
-  /** The test is never on disk, and runs confined, since it loads what a model wrote. */
-  async passes({ test }: Task): Promise<boolean> {
-    const finished = `process.on('beforeExit', () => process.stdout.write('\\n{"passed":true}\\n'));`;
-    const script = `{ const assert = require('node:assert/strict'); const fs = require('node:fs'); ${test}\n${finished} }`;
-    let passed = false;
-    const { code, errors } = await this.run(
-      { args: ['exec', '--', process.execPath, '-e', script] },
-      TEST_SECONDS,
-      (line) => {
-        passed ||= line.passed === true;
-        return true;
-      },
-    );
-    if (code === 125) throw new Error(`the hidden test could not be run: ${errors}`);
-    return passed && code === 0;
+  /** Checks `files` in a fresh workspace with pristine tests; confined, since it runs what a model wrote. */
+  async judge({ tests, check }: Task, files: Files) {
+    this.reset({ ...files, ...tests });
+    const args = [OWN_BUILD, 'exec', '--', 'sh', '-c', check];
+    const { code, timedOut, stdout, stderr } = await this.run({ args }, CHECK_SECONDS);
+    if (code === CANNOT_CONFINE) throw new Error(`the check could not be run: ${stderr}`);
+    return { passed: code === 0 && !timedOut, code, output: stdout + stderr };
   }
 
   remove(): void {
