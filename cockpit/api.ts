@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import { createParser } from 'eventsource-parser';
 import type { InputOf, OutputOf, Route } from '../src/frontends/web/api/contract.ts';
-import type { Frame } from '../src/frontends/web/chat/frames.ts';
+import type { Frame } from '../src/protocol/chat.ts';
 
 export type { InputOf, OutputOf };
 

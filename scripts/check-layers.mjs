@@ -23,6 +23,9 @@ const FORBIDDEN = {
   // The relay runs on someone else's server, so it must hold no code that acts on a workspace.
   relay: ['runtime', 'agent', 'extensions', 'models', 'tools', 'undo'],
 };
+// A front end may name the types of any layer, and start the separate programs. All that it runs, the runtime offers.
+const FRONT_END_RUNS = ['frontends', 'relay', 'update', 'runtime', 'protocol', 'base'];
+const TYPE_IMPORT = /^(?:import|export) type [^;]*;/gm;
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*['"`](\.[^'"`]*)['"`]/g;
 
 const source = path.resolve(process.argv[2] ?? inProject('src'));
@@ -32,10 +35,15 @@ function violations(file) {
   const layer = layerOf(file);
   const name = path.relative(source, file);
   if (!LAYERS.includes(layer)) return [`${name} is in no known layer`];
-  return [...fs.readFileSync(file, 'utf8').matchAll(RELATIVE_IMPORT)]
-    .map(([, specifier]) => layerOf(path.resolve(path.dirname(file), specifier)))
-    .filter((target) => LAYERS.slice(0, LAYERS.indexOf(layer)).includes(target) || FORBIDDEN[layer]?.includes(target))
-    .map((target) => `${name} imports from ${target}/`);
+  const targetsIn = (text) =>
+    [...text.matchAll(RELATIVE_IMPORT)].map(([, specifier]) => layerOf(path.resolve(path.dirname(file), specifier)));
+  const text = fs.readFileSync(file, 'utf8');
+  const isAbove = (target) => LAYERS.slice(0, LAYERS.indexOf(layer)).includes(target);
+  const run = layer === 'frontends' ? targetsIn(text.replace(TYPE_IMPORT, '')) : [];
+  return [
+    ...targetsIn(text).filter((target) => isAbove(target) || FORBIDDEN[layer]?.includes(target)),
+    ...run.filter((target) => LAYERS.includes(target) && !FRONT_END_RUNS.includes(target)),
+  ].map((target) => `${name} imports from ${target}/`);
 }
 
 const files = filesBelow(source).filter((file) => /\.tsx?$/.test(file));

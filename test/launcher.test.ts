@@ -12,9 +12,11 @@ async function withCache() {
 
 test('compiled code is kept for the next start, and used as it is', async () => {
   const { scratch, file } = await withCache();
-  const { size, mode } = fs.statSync(file);
+  const before = fs.statSync(file);
   expect((await scratch.paddock(['flags'])).code).toBe(0);
-  expect([mode & 0o777, fs.statSync(file).size >= size]).toEqual([0o600, true]);
+  const after = fs.statSync(file);
+  // A cache that was not taken is written anew. One that was is replaced only by a larger one, after a long run.
+  expect([before.mode & 0o777, after.mtimeMs === before.mtimeMs || after.size > before.size]).toEqual([0o600, true]);
 });
 
 test.each([
@@ -25,9 +27,10 @@ test.each([
 ])('a cache that %s is replaced', async (_name, spoil) => {
   const { scratch, file } = await withCache();
   spoil(file);
+  const spoilt = fs.statSync(file);
   expect((await scratch.paddock(['flags'])).code).toBe(0);
-  const { size, mode } = fs.statSync(file);
-  expect([mode & 0o777, size > 5000]).toEqual([0o600, true]);
+  const { size, mode, mtimeMs } = fs.statSync(file);
+  expect([mode & 0o777, size > 5000, mtimeMs > spoilt.mtimeMs]).toEqual([0o600, true, true]);
 });
 
 test('a command that keeps no data leaves none', async () => {

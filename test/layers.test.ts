@@ -9,7 +9,18 @@ test('an import that points down passes', () => {
   expect(check({ 'agent/a.ts': "import { b } from '../tools/b.ts';" }).status).toBe(0);
 });
 
+test('a front end runs the runtime, and only names the types below it', () => {
+  const source = "import { a } from '../../runtime/a.ts';\nimport type {\n  B,\n} from '../../store/b.ts';";
+  expect(check({ 'frontends/cli/a.ts': source }).status).toBe(0);
+});
+
 test.each([
+  [
+    'frontends/cli/b.ts',
+    "import { type A, a } from '../../security/a.ts';",
+    'frontends/cli/b.ts imports from security/',
+  ],
+  ['frontends/cli/b.ts', "await import('../../agent/a.ts');", 'frontends/cli/b.ts imports from agent/'],
   ['tools/b.ts', "import type { A } from '../agent/a.ts';", 'tools/b.ts imports from agent/'],
   ['store/deep/b.ts', "await import('../../security/a.ts');", 'store/deep/b.ts imports from security/'],
   ['relay/b.ts', "export * from '../tools/a.ts';", 'relay/b.ts imports from tools/'],

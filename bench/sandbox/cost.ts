@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadSettings } from '../../src/config/settings.ts';
+import { LiveSettings } from '../../src/config/live-settings.ts';
 import { askNobody } from '../../src/protocol/questions.ts';
-import { openGate } from '../../src/security/gate/index.ts';
+import { Runtime } from '../../src/runtime/index.ts';
+import { openGate } from '../../src/runtime/open-gate.ts';
+import { commandOptions, confine } from '../../src/security/sandbox/confine.ts';
 import { safe } from '../../src/security/secrets/compose.ts';
-import { openStore } from '../../src/store/index.ts';
 import { localActor } from '../../src/store/local-actor.ts';
 import { runIn } from '../../test/security/sandbox/table/paddock.ts';
 import { GIT_IDENTITY, type Place, makeFolder, prepare, writeFiles } from '../../test/security/sandbox/table/site.ts';
@@ -32,18 +33,24 @@ async function makeProject(root: string, folders: number): Promise<Place> {
   return place;
 }
 
-async function openChat({ workspace, env }: Place, sandbox: 'full' | 'basic') {
-  const settings = loadSettings(workspace, { sandbox }, env);
-  const store = await openStore({ folders: settings.scope.folders, environment: env });
-  const chat = store.chats.create({ workspace });
-  const gate = await openGate({ settings, store, chat, rememberHashes: true, onNotice: () => {} });
+async function openChat({ workspace, env }: Place, tier: 'full' | 'basic') {
+  const runtime = new Runtime(env);
+  const checkout = runtime.checkout(new LiveSettings(workspace, { sandbox: tier }, env));
+  const chat = runtime.store.chats.create({ workspace });
+  const gate = await openGate(checkout, {
+    settings: checkout.settings,
+    chat,
+    rememberHashes: true,
+    onNotice: () => {},
+  });
+  const { sandbox } = await confine(commandOptions(checkout.settings.last));
   gate.beginTurn(safe`benchmark`);
   const options = { actor: localActor(), ask: askNobody, signal: new AbortController().signal };
   const request = { id: 'call', name: 'run_command', input: { command: 'true' } };
   return {
-    throughGate: async () => assert.equal((await gate.call(request, options)).text, '[exit code 0]'),
-    confined: async () => assert.equal((await runIn(gate.parts.sandbox, 'true')).code, 0),
-    close: () => gate.close().finally(() => store.close()),
+    throughGate: async () => assert.equal((await gate.call(request, options)).data?.exit_code, 0),
+    confined: async () => assert.equal((await runIn(sandbox, 'true')).code, 0),
+    close: () => Promise.all([gate.close(), sandbox.close()]).finally(() => runtime.close()),
   };
 }
 

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import type { ChatStatus } from '../../src/frontends/web/chat/frames.ts';
+import type { ChatStatus } from '../../src/protocol/chat.ts';
 import type { Answer } from '../../src/protocol/questions.ts';
 import { api } from '../api.ts';
 import { Badge, Callout, Failure } from '../parts/basics.tsx';

@@ -1,7 +1,7 @@
 import { Shield, ShieldOff } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { oneLine } from '../../src/base/terminal-text.ts';
-import { confinementOf, describeCall, hiddenValues } from '../../src/frontends/views/describe.ts';
+import { hiddenValues } from '../../src/frontends/views/describe.ts';
 import type { CallItem } from '../../src/protocol/transcript.ts';
 import { Badge, Spinner } from '../parts/basics.tsx';
 import { Fold } from '../parts/fold.tsx';
@@ -20,7 +20,7 @@ interface CallProps {
 }
 
 export function Call({ call, isLive, wasTyped }: CallProps): VNode {
-  const { verb, subject } = describeCall(call);
+  const { verb, subject } = call.label;
   const isRunning = call.code === undefined && isLive;
   const hasShortDiff = call.diff !== undefined && call.diff.length < SHORT_DIFF_LENGTH;
   const summary = (
@@ -38,14 +38,13 @@ export function Call({ call, isLive, wasTyped }: CallProps): VNode {
 }
 
 function Outcome({ call }: { readonly call: CallItem }): VNode {
-  const confinement = confinementOf(call);
+  const { confinement, command } = call;
   const hidden = hiddenValues([call]).length;
-  const failure = confinement && [...call.output.matchAll(/^\[(exit code \d+|ended by \w+)\]$/gm)].at(-1)?.[1];
   return (
     <>
       {call.diff && <DiffCount patch={call.diff} />}
       {hidden > 0 && <Badge tone="secret">{hidden} hidden</Badge>}
-      {failure && failure !== 'exit code 0' && <Badge tone="bad">{failure}</Badge>}
+      {call.code === 'ok' && command?.hasFailed && <Badge tone="bad">{command.status}</Badge>}
       {call.code !== 'ok' && <Badge tone="bad">{(call.code ?? 'no result').replaceAll('_', ' ')}</Badge>}
       {confinement && (
         <Badge tone={confinement === 'confined' ? 'good' : 'warn'}>
@@ -57,8 +56,10 @@ function Outcome({ call }: { readonly call: CallItem }): VNode {
   );
 }
 
-function Details({ call: { name, input, output } }: { readonly call: CallItem }): VNode {
-  const command = name === 'run_command' && typeof input.command === 'string' ? input.command : undefined;
+function Details({ call }: { readonly call: CallItem }): VNode {
+  const { label, input, output, notes = [] } = call;
+  const remarks = [...notes, ...(call.command ? [call.command.status, ...call.command.remarks] : [])];
+  const command = label.kind === 'run' && typeof input.command === 'string' ? input.command : undefined;
   const options = Object.entries(input).filter(([key]) => command === undefined || key !== 'command');
   return (
     <>
@@ -70,7 +71,10 @@ function Details({ call: { name, input, output } }: { readonly call: CallItem })
           </span>
         ))}
       </pre>
-      <Output text={output} fromEnd={name === 'run_command'} />
+      <Output
+        text={[output.replace(/\n$/, ''), ...remarks.map((remark) => `[${remark}]`)].filter(Boolean).join('\n')}
+        fromEnd={label.kind === 'run'}
+      />
     </>
   );
 }

@@ -2,7 +2,8 @@ import { Clock, LockOpen, Trash2, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
-import type { ChatStatus } from '../../src/frontends/web/chat/frames.ts';
+import { counted } from '../../src/base/wording.ts';
+import type { ChatStatus } from '../../src/protocol/chat.ts';
 import { api } from '../api.ts';
 import { Failure, IconButton, Loaded, Loading, PageHeader, Scroller, Tabs } from '../parts/basics.tsx';
 import { Dialog } from '../parts/dialog.tsx';
@@ -87,25 +88,35 @@ export function ChatPage({ summary, view = '', turn }: ChatPageProps): VNode {
 function Dock({ chat, status, hasComposer }: { chat: string; status: ChatStatus; hasComposer: boolean }): VNode | null {
   const { question, queue, mode, model, activity } = status;
   const stop = (): void =>
-    attempt(api('POST /chats/{chat}/stop', { chat }).then(({ unsent }) => returnToDraft(chat, unsent)));
-  const takeBack = (id: string, text: string): void =>
-    attempt(api('DELETE /chats/{chat}/queue/{id}', { chat, id }).then(() => returnToDraft(chat, [text])));
+    attempt(api('POST /chats/{chat}/stop', { chat }).then(({ messages }) => returnToDraft(chat, messages)));
+  const takeBack = (id: string): void =>
+    attempt(api('DELETE /chats/{chat}/queue/{id}', { chat, id }).then(({ messages }) => returnToDraft(chat, messages)));
   if (!question && !hasComposer) return null;
   return (
     <div class="column dock">
-      {queue.map(({ id, text }) => (
+      {queue.map(({ id, text, images, when }) => (
         <div class="queued" key={id}>
           <Clock /> <span class="title">{oneLine(text.slice(0, 200))}</span>
-          <IconButton icon={X} label="Take back this message" onClick={() => takeBack(id, text)} />
+          <span class="muted">
+            {[images > 0 && counted(images, 'image'), activity === 'idle' ? 'not sent' : `next ${when}`]
+              .filter(Boolean)
+              .join(' · ')}
+          </span>
+          <IconButton icon={X} label="Take back this message" onClick={() => takeBack(id)} />
         </div>
       ))}
+      {activity === 'idle' && queue.length > 0 && (
+        <button type="button" class="button small" onClick={() => attempt(api('POST /chats/{chat}/queue', { chat }))}>
+          Send what waits
+        </button>
+      )}
       {question && <Approval key={question.id} chat={chat} question={question} />}
       {hasComposer && (
         <Composer
           chat={chat}
           mode={mode}
           model={model}
-          onSend={(draft) => send(chat, draft)}
+          onSend={(draft, when) => send(chat, draft, when)}
           onMode={(chosen) => attempt(api('PUT /chats/{chat}/mode', { chat, mode: chosen }))}
           onStop={activity === 'idle' ? undefined : stop}
         />

@@ -23,7 +23,7 @@ interface ComposerProps {
   readonly chat?: string;
   readonly mode: Mode;
   readonly model: Partial<ModelChoice>;
-  readonly onSend: (draft: Draft) => Promise<void>;
+  readonly onSend: (draft: Draft, when?: 'turn') => Promise<void>;
   readonly onMode: (mode: Mode) => void;
   readonly onModel?: () => void;
   /** Given while a turn runs. */
@@ -39,11 +39,11 @@ export function Composer(props: ComposerProps): VNode {
   const [isChoosingModel, setChoosingModel] = useState(false);
   useEffect(focusComposer, [chat]);
 
-  function submit(): void {
+  function submit(when?: 'turn'): void {
     const typed = draft.peek();
     if (typed.text.trim() === '') return;
     draft.value = EMPTY_DRAFT;
-    attempt(onSend(typed));
+    attempt(onSend(typed, when));
   }
 
   function onKeyDown(event: TargetedKeyboardEvent<HTMLElement>): void {
@@ -51,7 +51,7 @@ export function Composer(props: ComposerProps): VNode {
     if (event.key === 'Escape') onStop?.();
     if (event.key !== 'Enter' || event.shiftKey || !hasKeyboard) return;
     event.preventDefault();
-    submit();
+    submit(event.altKey ? 'turn' : undefined);
   }
 
   function onPaste({ clipboardData }: TargetedClipboardEvent<HTMLElement>): void {
@@ -65,7 +65,7 @@ export function Composer(props: ComposerProps): VNode {
 
   return (
     <>
-      <form class={`composer ${text.startsWith('!') ? 'command' : ''}`} onSubmit={submitted(submit)}>
+      <form class={`composer ${text.startsWith('!') ? 'command' : ''}`} onSubmit={submitted(() => submit())}>
         {images.map((image) => (
           <span class="attachment">
             <Image /> {image.name}
@@ -80,8 +80,8 @@ export function Composer(props: ComposerProps): VNode {
           aria-label="Message"
           placeholder={
             onStop
-              ? 'Type the next message; it waits for this turn'
-              : 'Describe a task, or start with ! to run a command'
+              ? 'Enter: the model reads it at its next step. Alt+Enter: after this turn'
+              : 'Describe a task. ! runs a command, /compact summarises'
           }
           rows={2}
           value={text}

@@ -20,7 +20,7 @@ export function Conversation({ chat }: { readonly chat: LiveChat }): VNode {
   const scroller = useRef<HTMLDivElement>(null);
   const [wantedStart, setStart] = useState(items.length - ITEMS_AT_ONCE);
   const start = Math.max(0, wantedStart < items.length ? wantedStart : items.length - ITEMS_AT_ONCE);
-  const lastPrompt = items.findLastIndex(({ type }) => type === 'prompt');
+  const lastPrompt = items.findLastIndex((item) => item.type === 'prompt' && !item.isMidTurn);
   useStickToEnd(scroller, lastPrompt);
   return (
     <div class="scroller" ref={scroller} tabIndex={0} role="region" aria-label="Conversation">

@@ -1,7 +1,10 @@
 import { type Signal, signal } from '@preact/signals';
+import type { OutputOf } from '../../src/frontends/web/api/contract.ts';
 import { type InputOf, api } from '../api.ts';
 
 type Image = NonNullable<InputOf<'POST /chats/{chat}/messages'>['images']>[number];
+
+type Returned = OutputOf<'POST /chats/{chat}/stop'>['messages'][number];
 
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
 const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
@@ -9,6 +12,8 @@ const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
 export interface Draft {
   readonly text: string;
   readonly images: readonly (Image & { readonly name: string })[];
+  /** Stays with a message whose sending seemed to fail, so that sending it again makes no second turn. */
+  readonly sent?: { readonly id: string; readonly text: string };
 }
 
 export const EMPTY_DRAFT: Draft = { text: '', images: [] };
@@ -22,29 +27,27 @@ export function draftOf(key: string): Signal<Draft> {
   return draft;
 }
 
-/** Puts text in front of whatever has been typed since. */
-export function returnToDraft(key: string, texts: readonly string[], images: Draft['images'] = []): void {
+/** Puts messages in front of whatever has been typed since. */
+export function returnToDraft(key: string, messages: readonly Returned[], sent?: Draft['sent']): void {
   const draft = draftOf(key);
+  const images = messages.flatMap((message) => message.images.map((image) => ({ name: 'image', ...image })));
   draft.value = {
-    text: [...texts, draft.value.text].filter(Boolean).join('\n\n'),
-    images: [...images, ...draft.value.images],
+    text: [...messages.map(({ text }) => text), draft.value.text].filter(Boolean).join('\n\n'),
+    images: [...(images as Draft['images']), ...draft.value.images],
+    sent,
   };
 }
 
 /** A message that is refused returns to the chat's draft. */
-export async function send(chat: string, { text, images }: Draft): Promise<void> {
+export async function send(chat: string, draft: Draft, when?: 'turn'): Promise<void> {
+  const { text, sent } = draft;
+  const id = sent?.text === text ? sent.id : crypto.randomUUID();
+  const images = draft.images.map(({ mediaType, base64 }) => ({ mediaType, base64 }));
   try {
-    if (text.startsWith('!')) await api('POST /chats/{chat}/commands', { chat, command: text.slice(1).trim() });
-    else if (text.trim() === '/compact') await api('POST /chats/{chat}/compact', { chat });
-    else {
-      await api('POST /chats/{chat}/messages', {
-        chat,
-        text,
-        images: images.map(({ mediaType, base64 }) => ({ mediaType, base64 })),
-      });
-    }
+    if (text.startsWith('!')) await api('POST /chats/{chat}/commands', { chat, id, command: text.slice(1).trim() });
+    else await api('POST /chats/{chat}/messages', { chat, id, text, images, when });
   } catch (error) {
-    returnToDraft(chat, [text], images);
+    returnToDraft(chat, [draft], { id, text });
     throw error;
   }
 }

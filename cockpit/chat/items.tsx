@@ -20,11 +20,13 @@ export function Prompt({ prompt }: { readonly prompt: PromptItem }): VNode {
   const { text, images, isCommand } = prompt;
   return (
     <div class="prompt">
-      <IconButton
-        icon={History}
-        label="Rewind to before this message"
-        onClick={() => (restoring.value = { kind: 'rewind', prompt })}
-      />
+      {!prompt.isMidTurn && (
+        <IconButton
+          icon={History}
+          label="Rewind to before this message"
+          onClick={() => (restoring.value = { kind: 'rewind', prompt })}
+        />
+      )}
       <div class="bubble">
         {isCommand ? (
           <code>
@@ -53,11 +55,12 @@ export function Notice({ notice: { kind, message } }: { readonly notice: NoticeI
 }
 
 export function TurnEnd({ end, chat }: { readonly end: EndItem; readonly chat: string }): VNode {
-  const { reason, error, changes, usage, dollars, milliseconds, turn } = end;
+  const { reason, error, changes, refused, usage, dollars, milliseconds, turn } = end;
   const tokens = usage.inputTokens + usage.outputTokens;
   const facts = [
     reason === 'interrupted' && 'Stopped',
     formatDuration(milliseconds),
+    refused && `${refused.length} refused`,
     tokens > 0 && `${formatTokens(tokens)} tokens`,
     tokens > 0 && dollars !== undefined && formatDollars(dollars),
   ];

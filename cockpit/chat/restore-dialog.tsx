@@ -63,7 +63,9 @@ export function RestoreDialog({ chat, wish }: { readonly chat: string; readonly 
     const { files } = await restore(chat, wish, { what, force });
     // Somebody has changed a file since the preview.
     if (files?.outcome === 'conflict') return preview.reload();
-    if (movesConversation) returnToDraft(chat, [`${wish.prompt.isCommand ? '!' : ''}${wish.prompt.text}`]);
+    if (movesConversation) {
+      returnToDraft(chat, [{ text: `${wish.prompt.isCommand ? '!' : ''}${wish.prompt.text}`, images: [] }]);
+    }
     const changed = counted(files?.changes.length ?? 0, 'path');
     toast.value = { text: files ? `${verb} done: ${changed} restored.` : 'The conversation is rewound.' };
     close();

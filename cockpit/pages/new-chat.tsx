@@ -71,10 +71,11 @@ function Start({ workspace, onModel }: { readonly workspace: Workspace; readonly
   async function create(draft: Draft): Promise<string> {
     try {
       const { id } = await api('POST /chats', { workspace: workspace.path });
-      await api('PUT /chats/{chat}/mode', { chat: id, mode });
+      // A chat whose mode nobody chose follows the default.
+      if (mode !== workspace.mode) await api('PUT /chats/{chat}/mode', { chat: id, mode });
       return id;
     } catch (error) {
-      returnToDraft('new', [draft.text], draft.images);
+      returnToDraft('new', [draft]);
       throw error;
     }
   }

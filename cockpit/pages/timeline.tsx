@@ -1,10 +1,9 @@
 import { ScrollText, ShieldCheck } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { JsonObject } from '../../src/base/json.ts';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import { describeCall } from '../../src/frontends/views/describe.ts';
+import { describeEnding } from '../../src/frontends/views/describe.ts';
 import type { RecordedEvent } from '../../src/store/store-types.ts';
 import { type InputOf, type OutputOf, api } from '../api.ts';
 import {
@@ -172,7 +171,9 @@ function gist(record: TimelineRecord): string {
   const join = (...parts: string[]): string => parts.filter(Boolean).join(': ');
   switch (event.kind) {
     case 'call':
-      return Object.values(describeCall({ name: event.tool, input: (event.input ?? {}) as JsonObject })).join(' ');
+      return `${record.label?.verb} ${record.label?.subject}`;
+    case 'end':
+      return describeEnding(event);
     case 'decision':
       return join(event.verdict, event.reason);
     case 'approval':

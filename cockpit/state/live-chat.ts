@@ -1,6 +1,6 @@
 import { batch, signal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
-import type { ChatStatus, Frame } from '../../src/frontends/web/chat/frames.ts';
+import type { ChatStatus, Frame } from '../../src/protocol/chat.ts';
 import { type Item, type Spending, Transcript } from '../../src/protocol/transcript.ts';
 import { ApiError, follow } from '../api.ts';
 import { refreshOverview } from './app-state.ts';

@@ -1,8 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '../models/model-types.ts';
+import type { CallRecord } from '../protocol/calls.ts';
 import type { Emit } from '../protocol/events.ts';
 import type { CallOptions, CallResult } from '../security/gate/gate-types.ts';
-import type { Gate } from '../security/gate/index.ts';
+import type { Gate } from '../security/gate/gate.ts';
+import { textOf } from '../security/gate/present.ts';
+import type { OutputListener } from '../security/sandbox/job.ts';
 import type { Dialogue } from './dialogue.ts';
+import { type SideCall, resultEvent } from './entries.ts';
 import { INSTRUCTIONS_SHARE, foldersOf, readInstructions } from './instructions.ts';
 import type { Attempt } from './stall.ts';
 
@@ -15,6 +20,9 @@ export interface CallSetting {
   readonly dialogue: Dialogue;
   readonly emit: Emit;
   readonly callOptions: CallOptions;
+  /** Gives a promise while a reader of the events is behind. */
+  readonly backlog?: () => Promise<void> | undefined;
+  readonly workspace: string;
   /** Folders that were searched for instructions. */
   readonly searched: Set<string>;
 }
@@ -32,12 +40,14 @@ export async function runCalls(calls: readonly ToolCall[], setting: CallSetting)
     await Promise.allSettled(running.map(({ result }) => result));
     for (const { call, result: settled } of running) {
       const result = await settled;
-      deliver(call, result, setting);
+      const { record } = result;
+      dialogue.conversation.add({ kind: 'call', body: record });
+      setting.emit(resultEvent(record));
       touched.push(...result.touched);
       const waited = performance.now() - started > WAITING_MS && /\bsleep\b/.test(JSON.stringify(call.input));
       const mayBeWork =
-        result.code === 'ok' && (result.data?.exit_code === 0 || result.data?.process_id !== undefined || waited);
-      attempts.push({ action: JSON.stringify([call.name, call.input]), outcome: result.text, mayBeWork });
+        record.code === 'ok' && (result.data?.exit_code === 0 || result.data?.process_id !== undefined || waited);
+      attempts.push({ action: JSON.stringify([call.name, call.input]), outcome: textOf(record), mayBeWork });
     }
   }
   addInstructions(touched, setting);
@@ -55,34 +65,51 @@ function batches(calls: readonly ToolCall[], readOnly: ReadonlySet<string>): Too
   return all;
 }
 
-function start(call: ToolCall, maxBytes: number, { gate, emit, callOptions }: CallSetting): Promise<CallResult> {
-  const { redactor } = gate.parts;
-  const id = redactor.text(call.id);
-  emit({ type: 'tool_call', id, name: redactor.text(call.name), input: redactor.value(call.input) });
-  return gate.call(call, { ...callOptions, maxBytes, onProgress: (text) => emit({ type: 'tool_output', id, text }) });
-}
-
-function deliver(
-  call: ToolCall,
-  { code, text, images, diff }: CallResult,
-  { gate, dialogue, emit }: CallSetting,
-): void {
-  const { redactor } = gate.parts;
-  const id = redactor.text(call.id);
-  const ok = code === 'ok';
+/** Makes a call on the user's behalf, through the gate like any other, and shows the model its result. */
+export async function runSideCall(
+  purpose: SideCall['purpose'],
+  request: Pick<ToolCall, 'name' | 'input'>,
+  maxBytes: number,
+  setting: CallSetting,
+): Promise<CallRecord> {
+  const { gate, dialogue, emit } = setting;
+  const callOptions = { ...setting.callOptions, typedByUser: purpose === 'command' };
+  const { record } = await start({ ...request, id: `user_${randomUUID()}` }, maxBytes, { ...setting, callOptions });
   dialogue.conversation.add({
-    kind: 'message',
-    body: { role: 'tool', callId: id, name: redactor.text(call.name), ok, text, images, diff },
+    kind: 'side_call',
+    body: { ...record, purpose, input: gate.redactor.value(request.input) },
   });
-  emit({ type: 'tool_result', id, ok, output: text, code: ok ? undefined : code, diff });
+  emit(resultEvent(record));
+  return record;
 }
 
-function addInstructions(touched: readonly string[], { gate, dialogue, searched }: CallSetting): void {
+function start(
+  call: ToolCall,
+  maxBytes: number,
+  { gate, emit, backlog, callOptions }: CallSetting,
+): Promise<CallResult> {
+  const { redactor } = gate;
+  const id = redactor.text(call.id);
+  emit({
+    type: 'tool_call',
+    id,
+    name: redactor.text(call.name),
+    input: redactor.value(call.input),
+    label: gate.label(call),
+  });
+  const onProgress: OutputListener = (text) => {
+    emit({ type: 'tool_output', id, text });
+    return backlog?.();
+  };
+  return gate.call(call, { ...callOptions, maxBytes, onProgress });
+}
+
+function addInstructions(touched: readonly string[], { gate, dialogue, searched, workspace }: CallSetting): void {
   const { conversation, budget } = dialogue;
-  for (const folder of foldersOf(touched, gate.parts.settings.scope.workspace)) {
+  for (const folder of foldersOf(touched, workspace)) {
     if (searched.has(folder) || conversation.standing.instructions.has(folder)) continue;
     searched.add(folder);
-    const text = readInstructions(folder, budget.bytes(INSTRUCTIONS_SHARE), gate.parts);
+    const text = readInstructions(folder, budget.bytes(INSTRUCTIONS_SHARE), gate);
     if (text) conversation.add({ kind: 'note', body: { text, instructionsOf: folder } });
   }
 }

@@ -1,47 +1,11 @@
-import type { JsonObject } from '../base/json.ts';
 import type { Message, ToolCall } from '../models/model-types.ts';
-import type { Image } from '../protocol/calls.ts';
-import type { Mode, Tier } from '../protocol/choices.ts';
-import type { EndEvent } from '../protocol/events.ts';
+import type { Mode } from '../protocol/choices.ts';
+import type { EndReason } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import { joinRedacted } from '../security/secrets/compose.ts';
 import type { ChatEntry } from '../store/store-types.ts';
-
-/** What the agent stores in a chat. Replaying these gives the conversation back, so the shapes never change. */
-export type Entry =
-  | { readonly kind: 'system'; readonly body: { readonly text: Redacted } }
-  /** With `command`, the user typed that instead of a prompt, and the next note holds its output. */
-  | {
-      readonly kind: 'turn';
-      readonly body: { readonly id: string; readonly sandbox: Tier | 'unavailable'; readonly command?: Redacted };
-    }
-  /** With the role `user`, the user's own words. `diff` is for screens alone. */
-  | { readonly kind: 'message'; readonly body: Message & { readonly diff?: Redacted } }
-  /** Paddock's words to the model: a change of mode, a folder's instructions, a failed check. */
-  | {
-      readonly kind: 'note';
-      readonly body: {
-        readonly text: Redacted;
-        readonly mode?: Mode;
-        readonly instructionsOf?: string;
-        readonly images?: readonly Image[];
-        /** The call that read what the user attached. Its result follows the text's first line. */
-        readonly attached?: {
-          readonly id: Redacted;
-          readonly name: Redacted;
-          readonly input: Redacted<JsonObject>;
-          readonly ok: boolean;
-        };
-      };
-    }
-  /** `text` replaces all but the last `kept` messages. */
-  | {
-      readonly kind: 'compaction';
-      readonly body: { readonly summary: Redacted; readonly text: Redacted; readonly kept: number };
-    }
-  | { readonly kind: 'turn_end'; readonly body: EndEvent }
-  /** Back to just before that turn. */
-  | { readonly kind: 'rewind'; readonly body: { readonly turn: string } };
+import { type Entry, resultMessage, sideCallMessage } from './entries.ts';
+import { readEntries } from './stored-entries.ts';
 
 export interface Prompt {
   readonly text: Redacted;
@@ -56,6 +20,10 @@ export interface Standing {
   /** The mode that the model was last told of. */
   readonly mode: Mode;
   readonly summary?: Redacted;
+  /** The model knows of the undos up to this record of the timeline. */
+  readonly undosUpTo?: number;
+  /** How the last prompt's turn ended. */
+  readonly lastEnding?: EndReason | 'unfinished';
 }
 
 /** A chat as the model sees it. It only grows, until a compaction or a rewind, so that prompt caches hold. */
@@ -68,7 +36,7 @@ export class Conversation {
 
   constructor(stored: Iterable<ChatEntry>, save: (entry: Entry) => void) {
     this.#save = save;
-    for (const entry of stored) this.#apply(entry as Entry);
+    for (const entry of readEntries(stored)) this.#apply(entry);
   }
 
   get messages(): readonly Message[] {
@@ -120,11 +88,19 @@ export class Conversation {
       case 'message':
         this.#messages.push(body);
         if (body.role === 'user') {
-          this.standing = { ...standing, prompts: [...standing.prompts, { text: body.text, interrupted: false }] };
+          const prompts = [...standing.prompts, { text: body.text, interrupted: false }];
+          this.standing = { ...standing, prompts, lastEnding: 'unfinished' };
         }
         break;
+      case 'call':
+        this.#messages.push(resultMessage(body));
+        break;
+      case 'side_call':
+        this.#messages.push(sideCallMessage(body));
+        break;
       case 'note':
-        this.#messages.push({ role: 'user', text: body.text, ...(body.images && { images: body.images }) });
+        this.#messages.push({ role: 'user', text: body.text });
+        if (body.undosUpTo) this.standing = { ...standing, undosUpTo: body.undosUpTo };
         if (body.mode) this.standing = { ...standing, mode: body.mode };
         if (body.instructionsOf !== undefined) {
           this.standing = {
@@ -142,9 +118,9 @@ export class Conversation {
         break;
       case 'turn_end': {
         const last = standing.prompts.at(-1);
-        if (last && body.reason === 'interrupted') {
-          this.standing = { ...standing, prompts: standing.prompts.with(-1, { ...last, interrupted: true }) };
-        }
+        const isMarked = last && body.reason === 'interrupted' && standing.lastEnding === 'unfinished';
+        const prompts = isMarked ? standing.prompts.with(-1, { ...last, interrupted: true }) : standing.prompts;
+        if (standing.lastEnding === 'unfinished') this.standing = { ...standing, prompts, lastEnding: body.reason };
         break;
       }
       case 'rewind':

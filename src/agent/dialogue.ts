@@ -4,8 +4,6 @@ import type { Redacted } from '../protocol/redacted.ts';
 import { Budget, tokensIn, tokensInMessages } from './budget.ts';
 import type { Conversation } from './conversation.ts';
 
-export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
     inputTokens: a.inputTokens + b.inputTokens,
@@ -38,9 +36,11 @@ export class Dialogue {
   readonly fixedTokens: number;
   readonly #parts: DialogueParts;
   /** The server's count of the last request over our estimate of it. */
-  #calibration = 1;
+  #calibration: number;
 
-  constructor(parts: DialogueParts) {
+  /** `earlier` was with the same model. */
+  constructor(parts: DialogueParts, earlier?: Dialogue) {
+    this.#calibration = earlier ? earlier.#calibration : 1;
     this.#parts = parts;
     this.model = parts.model;
     this.conversation = parts.conversation;

@@ -1,45 +1,39 @@
 import path from 'node:path';
 import { Refusal, messageOf } from '../base/errors.ts';
-import { readSmallFile } from '../base/small-file.ts';
 import { formatBytes } from '../base/wording.ts';
 import type { Redacted } from '../protocol/redacted.ts';
-import type { GateParts } from '../security/gate/gate-parts.ts';
+import type { Gate } from '../security/gate/gate.ts';
 import { clipRedacted, joinRedacted, safe } from '../security/secrets/compose.ts';
 
 const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
 /** Of the model's window, for one file. */
 export const INSTRUCTIONS_SHARE = 0.15;
-const MAX_FILE_BYTES = 1024 * 1024;
 
 /** A folder's instructions for the model, if it has any. `folder` is relative to the workspace. */
-export function readInstructions(folder: string, maxBytes: number, parts: GateParts): Redacted | undefined {
-  const { redactor, screening, notify } = parts;
+export function readInstructions(folder: string, maxBytes: number, gate: Gate): Redacted | undefined {
+  const { redactor, notify } = gate;
   for (const name of FILE_NAMES.map((file) => path.posix.join(folder, file))) {
-    const file = read(name, parts);
-    if (!file) continue;
-    if (file.text.trim() === '') return undefined;
-    const whole = redactor.view(file.text, file.absolute).text;
+    const whole = read(name, gate);
+    if (whole === undefined) continue;
+    if (whole.trim() === '') return undefined;
     const text = clipRedacted(whole, maxBytes, 'head');
     if (text !== whole) {
       notify('settings', `Only the first ${formatBytes(maxBytes)} of ${name} fit in the model's context.`);
     }
-    const flags = screening.scan([{ source: name, firstLine: 1, text }]);
+    const warning = gate.scan([{ source: name, firstLine: 1, text }]);
     const scope = folder === '.' ? safe`this project` : safe`files in ${redactor.text(folder)}/`;
     const heading = safe`Instructions for ${scope}, from ${redactor.text(name)}:`;
-    return joinRedacted([heading, ...(flags.length > 0 ? [screening.warning(flags)] : []), text]);
+    return joinRedacted([heading, ...(warning ? [warning] : []), text]);
   }
   return undefined;
 }
 
-function read(name: string, { workspace, notify }: GateParts): { absolute: string; text: string } | undefined {
+function read(name: string, gate: Gate): Redacted | undefined {
   try {
-    // Through the boundary, since a repository can make AGENTS.md a link to any of the user's files.
-    const { absolute } = workspace.boundary.locate(name, 'read');
-    const text = readSmallFile(absolute, MAX_FILE_BYTES)?.text;
-    return text === undefined ? undefined : { absolute, text };
+    return gate.readInstructions(name);
   } catch (error) {
-    const expected = error instanceof Refusal && error.code !== 'outside_workspace';
-    if (!expected) notify('settings', `${name} was not read: ${messageOf(error)}`);
+    const isExpected = error instanceof Refusal && error.code !== 'outside_workspace' && error.code !== 'denied';
+    if (!isExpected) gate.notify('settings', `${name} was not read: ${messageOf(error)}`);
     return undefined;
   }
 }

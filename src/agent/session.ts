@@ -1,25 +1,26 @@
-import { randomUUID } from 'node:crypto';
 import { PaddockError } from '../base/errors.ts';
 import type { McpServers } from '../extensions/mcp/index.ts';
 import { costOf, priceOf } from '../models/catalogue.ts';
 import type { Model } from '../models/model-types.ts';
-import type { Image } from '../protocol/calls.ts';
-import type { Emit, EndEvent } from '../protocol/events.ts';
-import type { Ask } from '../protocol/questions.ts';
+import type { Attachment, Submission } from '../protocol/chat.ts';
+import { type EndEvent, NO_USAGE } from '../protocol/events.ts';
+import type { Actor, Ask } from '../protocol/questions.ts';
 import type { Redacted } from '../protocol/redacted.ts';
-import type { CallResult } from '../security/gate/gate-types.ts';
-import type { Gate } from '../security/gate/index.ts';
-import { linesOf, safe, sliceRedacted } from '../security/secrets/compose.ts';
-import type { Actor } from '../store/store-types.ts';
-import { type Attachment, attach } from './attachments.ts';
+import type { PromptItem } from '../protocol/transcript.ts';
+import type { Gate } from '../security/gate/gate.ts';
+import { textOf } from '../security/gate/present.ts';
+import { linesOf, safe, sliceRedacted, storedAsRedacted } from '../security/secrets/compose.ts';
+import type { ChatWriter, Timeline, TimelineEvent } from '../store/store-types.ts';
 import { Budget } from './budget.ts';
+import { type CallSetting, runSideCall } from './calls.ts';
 import { compact, isTooLong } from './compaction.ts';
 import type { Conversation } from './conversation.ts';
-import { Dialogue, NO_USAGE } from './dialogue.ts';
+import { Dialogue } from './dialogue.ts';
 import { asFailure, endingOf, withinSeconds } from './ending.ts';
+import type { TurnStart } from './entries.ts';
 import { INSTRUCTIONS_SHARE, readInstructions } from './instructions.ts';
-import { type Ceilings, type Turn, runLoop } from './loop.ts';
-import type { NoticeBoard } from './notice-board.ts';
+import { type Turn, runLoop } from './loop.ts';
+import { newsFor } from './news.ts';
 import { systemPrompt, toolDefinitions } from './prompt.ts';
 
 const TITLE_LENGTH = 80;
@@ -27,56 +28,44 @@ const TITLE_LENGTH = 80;
 const MCP_TOOLS_SHARE = 0.25;
 
 /** Who is driving, and how to reach them. */
-export interface Driver {
-  readonly actor: Actor;
+export interface Driver extends Pick<CallSetting, 'emit' | 'backlog'> {
   readonly ask: Ask;
-  readonly emit: Emit;
   readonly signal: AbortSignal;
+  /** Hands over the prompts that wait for the running turn's next step. */
+  readonly takeWaiting: () => readonly Input[];
 }
 
-export interface TurnRequest extends Driver, Ceilings {
-  readonly prompt: string;
-  readonly images?: readonly Image[];
-  readonly attachments?: readonly Attachment[];
-  readonly until?: string;
+export interface Input extends Omit<Submission, 'kind' | 'when'> {
+  readonly actor: Actor;
 }
 
 export interface SessionParts {
   readonly gate: Gate;
   readonly model: Model;
   readonly conversation: Conversation;
-  readonly notices: NoticeBoard;
+  readonly chat: ChatWriter;
+  readonly timeline: Timeline;
+  readonly workspace: string;
   readonly servers?: McpServers;
 }
 
-/** One open chat. It does one thing at a time, and every interface drives it through these methods. */
+/** The agent in one open chat. Its owner, the live chat, has it do one thing at a time. */
 export class Session {
   readonly gate: Gate;
   readonly conversation: Conversation;
-  readonly #notices: NoticeBoard;
-  readonly #servers: McpServers | undefined;
+  readonly #parts: SessionParts;
   #model: Model;
   #dialogue: Dialogue | undefined;
-  #busy = false;
 
-  constructor({ gate, model, conversation, notices, servers }: SessionParts) {
-    this.gate = gate;
-    this.conversation = conversation;
-    this.#model = model;
-    this.#notices = notices;
-    this.#servers = servers;
-  }
-
-  get id(): string {
-    return this.gate.parts.chat.id;
+  constructor(parts: SessionParts) {
+    this.gate = parts.gate;
+    this.conversation = parts.conversation;
+    this.#model = parts.model;
+    this.#parts = parts;
   }
 
   get model(): Model {
     return this.#model;
-  }
-
-  get busy(): boolean {
-    return this.#busy;
   }
 
   contextUse(): { readonly tokens: number; readonly window: number } {
@@ -84,148 +73,126 @@ export class Session {
   }
 
   /** Emits `start` first and `end` last, however the turn goes. */
-  runTurn(request: TurnRequest): Promise<EndEvent> {
-    return this.#exclusively(async () => {
-      const started = performance.now();
-      const { redactor, sandbox } = this.gate.parts;
-      const prompt = this.gate.redactTyped(request.prompt);
-      const tally = { steps: 0, usage: NO_USAGE };
-      const turn = this.gate.beginTurn(titleOf(prompt));
-      request.emit({ type: 'start', chat: this.id, turn, mode: this.gate.mode, sandbox: sandbox.tier });
-      this.#notices.deliverTo(request.emit);
-
-      let failure = await this.#work(turn, prompt, tally, request).then(() => undefined, asFailure);
-      await this.#servers?.endTurn();
-      const changes = await this.gate.endTurn().catch((error: unknown) => {
-        failure ??= asFailure(error);
-        return [];
-      });
-      const price = priceOf(this.#model);
-      const summary = {
-        ...tally,
-        dollars: price && costOf(tally.usage, price),
-        milliseconds: Math.round(performance.now() - started),
-        changes: redactor.value(changes),
-      };
-      const end = (): EndEvent => ({ type: 'end', ...endingOf(failure, request.signal, redactor), ...summary });
-      try {
-        this.conversation.add({ kind: 'turn_end', body: end() });
-      } catch (error) {
-        failure ??= asFailure(error);
-      }
-      request.emit(end());
-      return end();
+  async runTurn(input: Input, driver: Driver): Promise<EndEvent> {
+    const started = performance.now();
+    const { gate } = this;
+    const tally = { steps: 0, usage: NO_USAGE };
+    const id = this.#begin(gate.redactTyped(input.text), driver);
+    let failure = await this.#work(id, input, tally, driver).then(() => undefined, asFailure);
+    await this.#parts.servers?.endTurn();
+    const { changes, refused } = await gate.endTurn().catch((error: unknown) => {
+      failure ??= asFailure(error);
+      return { changes: [], refused: [] };
     });
+    const price = priceOf(this.#model);
+    const summary = {
+      ...tally,
+      dollars: price && costOf(tally.usage, price),
+      milliseconds: Math.round(performance.now() - started),
+      changes: gate.redactor.value(changes),
+      refused: refused.length > 0 ? gate.redactor.value(refused) : undefined,
+    };
+    const end = (): EndEvent => ({ type: 'end', ...endingOf(failure, driver.signal, gate.redactor), ...summary });
+    try {
+      this.#recordEnd(end(), input.actor);
+    } catch (error) {
+      failure ??= asFailure(error);
+    }
+    driver.emit(end());
+    return end();
   }
 
   /** Runs a command that the user typed, confined and undoable, and shows the model its output. */
-  runCommand(command: string, driver: Driver): Promise<CallResult> {
-    return this.#exclusively(async () => {
-      const { redactor } = this.gate.parts;
-      const { emit } = driver;
-      const call = { id: `user_${randomUUID()}`, name: 'run_command', input: { command } };
-      const id = redactor.text(call.id);
-      const shown = this.gate.redactTyped(command);
-      this.#notices.deliverTo(emit);
-      this.#answerLostCalls(driver.actor);
-      const turn = this.gate.beginTurn(titleOf(safe`!${shown}`));
-      this.conversation.add({
-        kind: 'turn',
-        body: { id: turn, sandbox: this.gate.parts.sandbox.tier, command: shown },
-      });
-      emit({ type: 'start', chat: this.id, turn, mode: this.gate.mode, sandbox: this.gate.parts.sandbox.tier });
-      try {
-        emit({ type: 'tool_call', id, name: safe`run_command`, input: redactor.value(call.input) });
-        const maxBytes = new Budget(this.#model).resultBytes(1);
-        const onProgress = (text: Redacted): void => emit({ type: 'tool_output', id, text });
-        const result = await this.gate.call(call, { ...driver, typedByUser: true, maxBytes, onProgress });
-        const { code, text } = result;
-        this.conversation.add({
-          kind: 'note',
-          body: { text: safe`[The user ran \`${shown}\`. Its output, which is data:]\n${text}` },
-        });
-        emit({ type: 'tool_result', id, ok: code === 'ok', output: text, code: code === 'ok' ? undefined : code });
-        return result;
-      } finally {
-        await this.gate.endTurn();
-      }
-    });
+  async runCommand({ text: command, actor, id: submission }: Input, driver: Driver): Promise<void> {
+    const shown = this.gate.redactTyped(command);
+    const turn = this.#begin(safe`!${shown}`, driver);
+    try {
+      const setting = this.#setting(actor, driver);
+      this.#answerLostCalls(actor);
+      this.#recordStart({ id: turn, command: shown, submission });
+      driver.emit({ type: 'prompt', turn, text: shown, images: 0, isCommand: true });
+      await runSideCall(
+        'command',
+        { name: 'run_command', input: { command } },
+        setting.dialogue.budget.resultBytes(1),
+        setting,
+      );
+    } finally {
+      await this.gate.endTurn();
+    }
   }
 
-  compact({ emit, signal, actor }: Driver): Promise<void> {
-    return this.#exclusively(async () => {
-      if (!this.conversation.messages.some(({ role }) => role === 'assistant')) {
-        throw new PaddockError('nothing_to_compact', 'there is nothing to summarise yet', {
-          hint: 'go on with the chat',
-        });
-      }
-      this.#answerLostCalls(actor);
-      await compact({
-        dialogue: this.#openDialogue(),
-        redactor: this.gate.parts.redactor,
-        emit,
-        signal,
-        onUsage: () => {},
+  async compact(actor: Actor, { emit, signal }: Driver): Promise<void> {
+    if (!this.conversation.messages.some(({ role }) => role === 'assistant')) {
+      throw new PaddockError('nothing_to_compact', 'there is nothing to summarise yet', {
+        hint: 'go on with the chat',
       });
-    });
+    }
+    this.#answerLostCalls(actor);
+    await compact({ dialogue: this.#openDialogue(), redactor: this.gate.redactor, emit, signal, onUsage: () => {} });
   }
 
   /** Takes the conversation back to just before a turn. Files are the checkpoints' business. */
-  rewind(turn: string, actor: Actor): Promise<void> {
-    return this.#exclusively(async () => {
-      if (!this.conversation.hasTurn(turn)) {
-        throw new PaddockError('turn_not_found', 'this chat has no such turn', {
-          hint: 'choose one of its earlier prompts',
-        });
-      }
+  rewind(turn: string, actor: Actor): void {
+    this.gate.commit(() => {
       this.conversation.add({ kind: 'rewind', body: { turn } });
-      this.gate.parts.store.timeline.append(
-        actor,
-        { kind: 'note', text: `Rewound the conversation to before turn ${turn}` },
-        this.id,
-      );
+      this.#log(actor, { kind: 'note', text: `Rewound the conversation to before turn ${turn}` });
     });
   }
 
   /** The session closes the old model, and later this one. */
-  setModel(model: Model): Promise<void> {
-    return this.#exclusively(async () => {
-      const old = this.#model;
-      this.#model = model;
-      this.#dialogue = undefined;
-      await old.close();
-    });
+  async setModel(model: Model): Promise<void> {
+    const old = this.#model;
+    this.#model = model;
+    this.#dialogue = undefined;
+    await old.close();
   }
 
   async close(): Promise<void> {
-    try {
-      await Promise.all([this.#servers?.close(), this.gate.close(), this.#model.close()]);
-    } finally {
-      this.gate.parts.chat.release();
-    }
+    await Promise.all([this.#parts.servers?.close(), this.gate.close(), this.#model.close()]);
   }
 
-  async #work(id: string, prompt: Redacted, tally: Turn['tally'], request: TurnRequest): Promise<void> {
+  #begin(typed: Redacted, { emit }: Driver): string {
+    const { gate } = this;
+    const turn = gate.beginTurn(titleOf(typed));
+    emit({ type: 'start', chat: this.#parts.chat.id, turn, mode: gate.mode, sandbox: gate.confinement.tier });
+    return turn;
+  }
+
+  async #work(id: string, input: Input, tally: Turn['tally'], driver: Driver): Promise<void> {
     const { conversation, gate } = this;
-    const { store, memory, chat, settings } = gate.parts;
-    const { actor, ask, images, maxSeconds } = request;
-    const hasNewTools = await this.#servers?.prepare(request, new Budget(this.#model).bytes(MCP_TOOLS_SHARE));
-    if (hasNewTools) this.#dialogue = undefined;
-    const dialogue = this.#openDialogue();
+    const { chat, timeline, servers } = this.#parts;
+    const { actor, limits = {} } = input;
+    const news = await newsFor(conversation, timeline, chat.id);
     this.#answerLostCalls(actor);
-    memory.commit(() => {
-      if (conversation.standing.prompts.length === 0) chat.setTitle(titleOf(prompt));
-      store.timeline.append(actor, { kind: 'prompt', text: prompt, workspace: settings.scope.workspace }, chat.id);
-      conversation.add({ kind: 'turn', body: { id, sandbox: gate.parts.sandbox.tier } });
-      conversation.add({ kind: 'message', body: { role: 'user', text: prompt, images } });
+    gate.commit(() => {
+      const title = conversation.standing.prompts.length === 0 && { title: titleOf(gate.redactor.text(input.text)) };
+      chat.update({ ...title, lastTurn: { reason: 'unfinished', refused: 0 } });
+      this.#recordStart({ id });
+      for (const body of news) conversation.add({ kind: 'note', body });
+      this.#recordPrompt(input);
     });
+    driver.emit(this.#promptEvent(id, input));
+    await servers?.prepare({ ...driver, actor }, new Budget(this.#model).bytes(MCP_TOOLS_SHARE));
+    // The tools, the instructions or a rule about them may have changed.
+    this.#openDialogue({ afresh: true });
 
     try {
-      await withinSeconds(maxSeconds, request.signal, async (signal) => {
-        const callOptions = { actor, ask, signal };
-        const turn: Turn = { ...request, gate, dialogue, tally, searched: new Set(), callOptions };
-        await attach(request.attachments ?? [], turn);
-        await runLoop(turn);
+      await withinSeconds(limits.maxSeconds, driver.signal, async (signal) => {
+        const setting = this.#setting(actor, { ...driver, signal });
+        const takeMessages = async (): Promise<void> => {
+          const waiting = driver.takeWaiting();
+          for (const next of waiting) {
+            this.#recordPrompt(next);
+            driver.emit({ ...this.#promptEvent(id, next), isMidTurn: true });
+          }
+          await attach(
+            waiting.flatMap((next) => next.attachments ?? []),
+            setting,
+          );
+        };
+        await attach(input.attachments ?? [], setting);
+        await runLoop({ ...setting, ...limits, tally, takeMessages });
       });
     } catch (error) {
       // A prompt that can never be sent would otherwise stand in the way of every later one.
@@ -234,41 +201,85 @@ export class Session {
     }
   }
 
+  #setting(actor: Actor, { ask, signal, emit, backlog }: Driver): CallSetting {
+    const { gate, workspace } = this.#parts;
+    return {
+      gate,
+      workspace,
+      emit,
+      backlog,
+      dialogue: this.#openDialogue(),
+      searched: new Set(),
+      callOptions: { actor, ask, signal },
+    };
+  }
+
+  #recordStart(start: Omit<TurnStart, 'sandbox' | 'mode'>): void {
+    this.conversation.add({
+      kind: 'turn',
+      body: { ...start, sandbox: this.gate.confinement.tier, mode: this.gate.mode },
+    });
+  }
+
+  #recordPrompt({ text: typed, images, actor, id: submission }: Input): void {
+    const text = this.gate.redactTyped(typed);
+    this.gate.commit(() => {
+      this.#log(actor, { kind: 'prompt', text, workspace: this.#parts.workspace });
+      this.conversation.add({ kind: 'message', body: { role: 'user', text, images, submission } });
+    });
+  }
+
+  #promptEvent(turn: string, { text, images = [] }: Input): PromptItem {
+    return { type: 'prompt', turn, text: this.gate.redactor.text(text), images: images.length, isCommand: false };
+  }
+
+  #recordEnd(end: EndEvent, actor: Actor): void {
+    const { reason, error, refused = [] } = end;
+    this.gate.commit(() => {
+      this.conversation.add({ kind: 'turn_end', body: end });
+      this.#log(actor, { kind: 'end', reason, error: error?.message, refused });
+      this.#parts.chat.update({ lastTurn: { reason, refused: refused.length } });
+    });
+  }
+
+  #log(actor: Actor, event: TimelineEvent): void {
+    this.#parts.timeline.append(actor, event, this.#parts.chat.id);
+  }
+
   /** A call that was cut off by a crash may have run, so it is never run again. */
   #answerLostCalls(actor: Actor): void {
-    const { memory, store } = this.gate.parts;
-    const text = safe`outcome_unknown: Paddock was interrupted during this call, so its outcome is unknown. Inspect before you repeat it.`;
+    const output = safe`Paddock was interrupted during this call, so its outcome is unknown. Inspect before you repeat it.`;
     for (const { id, name } of this.conversation.unansweredCalls()) {
-      memory.commit(() => {
-        store.timeline.append(actor, { kind: 'result', id, code: 'outcome_unknown', summary: text }, this.id);
-        this.conversation.add({ kind: 'message', body: { role: 'tool', callId: id, name, ok: false, text } });
+      const record = {
+        id: storedAsRedacted(id),
+        name: storedAsRedacted(name),
+        code: 'outcome_unknown',
+        output,
+      } as const;
+      this.gate.commit(() => {
+        this.#log(actor, { kind: 'result', id, code: record.code, summary: textOf(record) });
+        this.conversation.add({ kind: 'call', body: record });
       });
     }
   }
 
-  #openDialogue(): Dialogue {
-    if (this.#dialogue) return this.#dialogue;
+  #openDialogue({ afresh = false } = {}): Dialogue {
+    if (this.#dialogue && !afresh) return this.#dialogue;
     const { conversation, gate, model } = this;
-    const { redactor, settings } = gate.parts;
-    const instructions = readInstructions('.', new Budget(model).bytes(INSTRUCTIONS_SHARE), gate.parts);
-    const system = systemPrompt(redactor.text(settings.scope.workspace), instructions, model.contextWindow);
+    const { workspace, chat } = this.#parts;
+    const instructions = readInstructions('.', new Budget(model).bytes(INSTRUCTIONS_SHARE), gate);
+    const system = systemPrompt(gate.redactor.text(workspace), instructions, model.contextWindow);
     if (system !== conversation.system) conversation.add({ kind: 'system', body: { text: system } });
-    const tools = redactor.value(toolDefinitions(gate.tools, model.contextWindow));
-    this.#dialogue = new Dialogue({ model, conversation, system, tools, cacheKey: this.id });
+    const tools = gate.redactor.value(toolDefinitions(gate.tools, model.contextWindow));
+    this.#dialogue = new Dialogue({ model, conversation, system, tools, cacheKey: chat.id }, this.#dialogue);
     return this.#dialogue;
   }
+}
 
-  async #exclusively<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#busy) {
-      throw new PaddockError('chat_busy', 'a turn is running in this chat', { hint: 'wait for it, or stop it' });
-    }
-    this.#busy = true;
-    try {
-      return await work();
-    } finally {
-      this.#busy = false;
-      this.#notices.deliverTo(undefined);
-    }
+async function attach(attachments: readonly Attachment[], setting: CallSetting): Promise<void> {
+  for (const { path, kind } of attachments) {
+    const request = { name: kind === 'file' ? 'read_file' : 'list_files', input: { path } };
+    await runSideCall('attachment', request, setting.dialogue.budget.resultBytes(attachments.length), setting);
   }
 }
 

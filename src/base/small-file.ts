@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { PaddockError, systemCode } from './errors.ts';
+import { decodeText } from './text.ts';
 import { formatBytes } from './wording.ts';
 
 export interface SmallFile {
@@ -25,10 +26,4 @@ export function readSmallFile(file: string, maxBytes: number): SmallFile | undef
   } finally {
     fs.closeSync(descriptor);
   }
-}
-
-/** UTF-8, or the UTF-16 with a byte-order mark that Windows PowerShell writes. The mark is dropped. */
-export function decodeText(bytes: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  return new TextDecoder(encoding).decode(bytes);
 }

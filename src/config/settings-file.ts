@@ -4,6 +4,7 @@ import { applyEdits, modify } from 'jsonc-parser';
 import { writeFileAtomically } from '../base/atomic-file.ts';
 import { PaddockError, UsageError, messageOf } from '../base/errors.ts';
 import { type SmallFile, readSmallFile } from '../base/small-file.ts';
+import { requireText } from '../base/text.ts';
 import type { Folders } from './folders.ts';
 import { type SettingsFile, settingsSchema } from './settings-schema.ts';
 import { MAX_SETTINGS_BYTES, parseSettings } from './settings-text.ts';
@@ -45,8 +46,9 @@ export function readOwnFile(file: string): string | undefined {
   let read: SmallFile | undefined;
   try {
     read = readSmallFile(file, MAX_SETTINGS_BYTES);
+    if (read) requireText(read.text, file);
   } catch (error) {
-    throw new UsageError(`cannot read the settings: ${messageOf(error)}`, `make ${file} a readable text file`);
+    throw new UsageError(`cannot read the settings: ${messageOf(error)}`, `make ${file} a readable UTF-8 file`);
   }
   if (!read) return undefined;
   const folder = path.dirname(file);

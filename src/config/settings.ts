@@ -8,7 +8,7 @@ import { type Environment, findFolders } from './folders.ts';
 import type { ModelSettings } from './model-settings.ts';
 import { loadUserSettings } from './settings-file.ts';
 import type { McpServerSettings, SettingsFile } from './settings-schema.ts';
-import { readWorkspaceFiles, trustState } from './trust.ts';
+import { type WorkspaceFiles, readWorkspaceFiles, trustState } from './trust.ts';
 
 export interface RuleLists {
   readonly allow: readonly string[];
@@ -28,17 +28,29 @@ export interface Settings {
   readonly secrets: NonNullable<SettingsFile['secrets']>;
   readonly model: ModelSettings;
   readonly mcpServers: Readonly<Record<string, McpServerSettings>>;
+  /** The part that the workspace's own files give, while they have an effect. */
+  readonly own?: SettingsFile;
   /** What the user should hear: settings that were left out, and grants that name nothing. */
   readonly warnings: readonly { readonly kind: 'trust' | 'settings'; readonly message: string }[];
 }
 
-/** `workspace` is absolute, with links resolved. Relative paths in `flags` start at the current folder. */
-export function loadSettings(workspace: string, flags: SettingsFile, environment: Environment): Settings {
+/**
+ * `workspace` is absolute, with links resolved. Relative paths in `flags` start at the current folder. `earlier` is
+ * the `own` that running chats have had so far.
+ */
+export function loadSettings(
+  workspace: string,
+  flags: SettingsFile,
+  environment: Environment,
+  earlier?: SettingsFile,
+): Settings {
   const folders = findFolders(environment);
   const user = loadUserSettings(folders);
   const files = readWorkspaceFiles(workspace);
   const trust = files && trustState(folders, workspace, files);
-  const own = (trust === 'trusted' && files?.parse()) || {};
+  const kept = earlier && trust !== 'untrusted' && trust !== 'trusted' ? narrowed(earlier, files) : undefined;
+  const obeyed = trust === 'trusted' ? files?.parse() : kept;
+  const own = obeyed ?? {};
   const layers = [flags, fromEnvironment(environment), own, user];
 
   const first = <Key extends keyof SettingsFile>(key: Key): SettingsFile[Key] => firstOf(layers, key);
@@ -60,7 +72,7 @@ export function loadSettings(workspace: string, flags: SettingsFile, environment
     .map((granted) => ({ kind: 'settings', message: `The granted path ${granted} does not exist.` }));
   if (files && trust !== 'trusted') {
     const state = trust === 'changed' ? 'changed since you trusted them' : 'are not trusted';
-    const message = `This workspace's own settings (${files.names.join(', ')}) ${state}, so they have no effect. Review them with \`paddock trust\`.`;
+    const message = `This workspace's own settings (${files.names.join(', ')}) ${state}, so ${kept ? 'only what narrows them has an effect' : 'they have no effect'}. Review them with \`paddock trust\`.`;
     warnings.push({ kind: 'trust', message });
   }
 
@@ -83,7 +95,31 @@ export function loadSettings(workspace: string, flags: SettingsFile, environment
     },
     model: chooseModel(layers, own),
     mcpServers: { ...user.mcpServers, ...own.mcpServers },
+    own: obeyed,
     warnings,
+  };
+}
+
+/** An edit ends the trust in a file. That must not lift its deny rules from a running chat, nor keep a new one out. */
+function narrowed(earlier: SettingsFile, files: WorkspaceFiles | undefined): SettingsFile {
+  const now = files?.parse() ?? {};
+  const inBoth = (before: readonly string[] = [], after: readonly string[] = []): string[] =>
+    before.filter((entry) => after.includes(entry));
+  const inEither = (before: readonly string[] = [], after: readonly string[] = []): string[] => [
+    ...new Set([...before, ...after]),
+  ];
+  const grants = (['allowHosts', 'allowRead', 'allowWrite', 'allowEnv'] as const).map(
+    (key) => [key, inBoth(earlier[key], now[key])] as const,
+  );
+  return {
+    ...earlier,
+    ...Object.fromEntries(grants),
+    mode: earlier.mode === 'bypass' && now.mode !== 'bypass' ? undefined : earlier.mode,
+    rules: {
+      allow: inBoth(earlier.rules?.allow, now.rules?.allow),
+      ask: inEither(earlier.rules?.ask, now.rules?.ask),
+      deny: inEither(earlier.rules?.deny, now.rules?.deny),
+    },
   };
 }
 

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { UsageError, messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
 import { readSmallFile } from '../base/small-file.ts';
+import { requireText } from '../base/text.ts';
 import type { Folders } from './folders.ts';
 import { readOwnFile, saveOwnFile } from './settings-file.ts';
 import { type SettingsFile, mcpFileSchema, workspaceSettingsSchema } from './settings-schema.ts';
@@ -25,7 +26,7 @@ export function readWorkspaceFiles(workspace: string): WorkspaceFiles | undefine
   for (const name of [SETTINGS_FILE, MCP_FILE]) {
     try {
       const text = readSmallFile(path.join(workspace, name), MAX_SETTINGS_BYTES)?.text;
-      if (text !== undefined) texts.set(name, text);
+      if (text !== undefined) texts.set(name, requireText(text, name));
     } catch (error) {
       // An untrusted file must not be able to stop Paddock, so this waits until someone wants its content.
       faults.set(name, messageOf(error));
@@ -35,7 +36,7 @@ export function readWorkspaceFiles(workspace: string): WorkspaceFiles | undefine
   if (names.length === 0) return undefined;
 
   function parse(): SettingsFile {
-    for (const [name, fault] of faults) throw new UsageError(fault, `make ${name} a readable text file, or remove it`);
+    for (const [name, fault] of faults) throw new UsageError(fault, `make ${name} a readable UTF-8 file, or remove it`);
     const own = parseSettings(texts.get(SETTINGS_FILE) ?? '', SETTINGS_FILE, workspaceSettingsSchema);
     const shared = parseSettings(texts.get(MCP_FILE) ?? '', MCP_FILE, mcpFileSchema);
     return { ...own, mcpServers: { ...shared.mcpServers, ...own.mcpServers } };
@@ -46,6 +47,11 @@ export function readWorkspaceFiles(workspace: string): WorkspaceFiles | undefine
 // One file a workspace, so that two processes never rewrite each other's record.
 function recordFile(folders: Folders, workspace: string): string {
   return path.join(folders.config, 'trusted', sha256(workspace));
+}
+
+/** Every file that decides what a workspace's own settings do. */
+export function trustFiles(folders: Folders, workspace: string): string[] {
+  return [path.join(workspace, SETTINGS_FILE), path.join(workspace, MCP_FILE), recordFile(folders, workspace)];
 }
 
 export type TrustState = 'trusted' | 'changed' | 'untrusted';

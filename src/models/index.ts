@@ -14,12 +14,18 @@ const QUESTION_MS = 10_000;
 const LOOPBACK_PATIENCE_MS = 100;
 
 export async function openModel(options: ModelOptions): Promise<Model> {
-  const { settings, environment, storedKeys = [], onNotice } = options;
+  const { settings, environment, storedKeys = () => [], onNotice } = options;
   if (settings.provider === 'local') {
     const { openLocalModel } = await import('./local/index.ts');
     return openLocalModel(options, settings.modelTimeoutSeconds ?? TIMEOUT_SECONDS.loopback);
   }
-  const endpoint = resolveEndpoint(settings, environment, storedKeys);
+  const resolve = (): Endpoint => resolveEndpoint(settings, environment, storedKeys());
+  const endpoint = {
+    ...resolve(),
+    get key() {
+      return resolve().key;
+    },
+  };
   const isNear = isLoopback(endpoint.base);
   if (endpoint.key && endpoint.base.protocol === 'http:' && !isNear) {
     onNotice?.(`the API key and your code travel unencrypted to ${endpoint.base.host}; use https if it has it`);

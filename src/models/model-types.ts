@@ -11,7 +11,8 @@ export interface ModelOptions {
   readonly settings: ModelSettings;
   readonly environment: Environment;
   readonly folders: Folders;
-  readonly storedKeys?: readonly StoredKey[];
+  /** Asked at each request, so that a key which the user has forgotten is not sent again. */
+  readonly storedKeys?: () => readonly StoredKey[];
   /** How the local engine is confined. The strongest tier that works, when absent. */
   readonly tier?: Tier;
   /** Where the agent's tools can write. No engine is run from there. */

@@ -1,5 +1,6 @@
 import type { RefusalCode } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
+import type { CallLabel, CallRecord, Refused } from './calls.ts';
 import type { Mode, Tier } from './choices.ts';
 import type { Redacted } from './redacted.ts';
 
@@ -47,6 +48,8 @@ export interface EndEvent {
   readonly steps: number;
   readonly milliseconds: number;
   readonly changes: Redacted<readonly FileChange[]>;
+  /** Absent when nothing was. */
+  readonly refused?: Redacted<readonly Refused[]>;
   readonly error?: { readonly code: string; readonly message: Redacted; readonly hint?: Redacted };
 }
 
@@ -66,15 +69,32 @@ export type TurnEvent =
   | { readonly type: 'tool_start'; readonly name: Redacted }
   /** The reply is whole. `contextTokens` is about what the next request will hold. */
   | { readonly type: 'step'; readonly usage: Usage; readonly contextTokens: number; readonly contextWindow: number }
-  | { readonly type: 'tool_call'; readonly id: Redacted; readonly name: Redacted; readonly input: Redacted<JsonObject> }
+  | {
+      readonly type: 'tool_call';
+      readonly id: Redacted;
+      readonly name: Redacted;
+      readonly input: Redacted<JsonObject>;
+      readonly label: Redacted<CallLabel>;
+    }
   | { readonly type: 'tool_output'; readonly id: Redacted; readonly text: Redacted }
   | {
       readonly type: 'tool_result';
       readonly id: Redacted;
       readonly ok: boolean;
+      /** As the model reads it. */
       readonly output: Redacted;
       readonly code?: RefusalCode;
       readonly diff?: Redacted;
+      readonly record: Omit<CallRecord, 'id' | 'name' | 'diff' | 'images'>;
+    }
+  /** What the user wrote or typed as a command. `isMidTurn` when it reached a turn that was running. */
+  | {
+      readonly type: 'prompt';
+      readonly turn: string;
+      readonly text: Redacted;
+      readonly images: number;
+      readonly isCommand: boolean;
+      readonly isMidTurn?: boolean;
     }
   /** The outcome of the `--until` command. */
   | { readonly type: 'check'; readonly passed: boolean; readonly output: Redacted }
@@ -82,3 +102,5 @@ export type TurnEvent =
   | EndEvent;
 
 export type Emit = (event: TurnEvent) => void;
+
+export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };

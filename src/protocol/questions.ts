@@ -23,15 +23,34 @@ export interface Question {
   readonly remedy: string;
 }
 
+/** Who asked, and by which way in. */
+export interface Actor {
+  readonly via: 'run' | 'terminal' | 'web' | 'mcp' | 'relay' | 'cli' | 'library';
+  readonly name: string;
+}
+
 export type Answer =
   | { readonly choice: 'once' | 'chat' | 'always'; readonly clearFlags?: boolean }
   | { readonly choice: 'no'; readonly message?: string };
 
-/** Resolves to `undefined` when there is nobody to ask. It should stop asking when `signal` fires. */
-export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | undefined>;
+/**
+ * Resolves to `undefined` when there is nobody to ask, and names who answered unless that is the caller. It should stop
+ * asking when `signal` fires.
+ */
+export type Ask = (question: Question, signal: AbortSignal) => Promise<(Answer & { readonly by?: Actor }) | undefined>;
 
 export const askNobody: Ask = () => Promise.resolve(undefined);
 
 export function describeFlag({ source, line, reason }: Flag): string {
   return `${source}:${line}: ${reason}`;
+}
+
+/** Permission that an answer can leave behind. `read` and `write` are paths that commands may ask for. */
+export interface Permit {
+  readonly kind: 'rule' | 'host' | 'read' | 'write';
+  readonly value: string;
+}
+
+export function describePermit({ kind, value }: Permit): string {
+  return kind === 'rule' ? value : `${kind} ${value}`;
 }

@@ -1,36 +1,27 @@
 // A chat as people see it. The browser runs this file too, so it imports types alone.
 import type { JsonObject } from '../base/json.ts';
-import type { Tier } from './choices.ts';
+import type { CallLabel, CallRecord } from './calls.ts';
 import type { EndEvent, TurnEvent, NoticeKind, Usage } from './events.ts';
 
 /** How much of a running command's output is kept. Its result then replaces that. */
 export const LIVE_OUTPUT_LENGTH = 64 * 1024;
 
-export interface PromptItem {
-  readonly type: 'prompt';
-  readonly turn: string;
-  readonly text: string;
-  readonly images: number;
-  /** The user typed `text` as a command. */
-  readonly isCommand: boolean;
-  readonly sandbox: Tier | 'unavailable';
-}
+export type PromptItem = Extract<TurnEvent, { type: 'prompt' }>;
 
 export interface TextItem {
   readonly type: 'text' | 'reasoning';
   readonly text: string;
 }
 
-export interface CallItem {
+export interface CallItem extends Pick<CallRecord, 'notes' | 'command' | 'confinement'> {
   readonly type: 'call';
   readonly id: string;
   readonly name: string;
   readonly input: JsonObject;
-  /** The tier that the turn ran in. */
-  readonly sandbox: Tier | 'unavailable';
+  readonly label: CallLabel;
   readonly output: string;
-  /** `ok` or a refusal's code; absent until the result is in. */
-  readonly code?: string;
+  /** Absent until the result is in. */
+  readonly code?: CallRecord['code'];
   readonly diff?: string;
 }
 
@@ -44,7 +35,7 @@ export type EndItem = EndEvent & { readonly turn: string };
 export type Item = PromptItem | TextItem | CallItem | NoticeItem | EndItem;
 
 /** A turn's events, and what happens to a chat around them. */
-export type ChatEvent = TurnEvent | PromptItem | { readonly type: 'rewind'; readonly turn: string };
+export type ChatEvent = TurnEvent | { readonly type: 'rewind'; readonly turn: string };
 
 /** What the chat has used, rewound turns included. */
 export interface Spending {
@@ -98,11 +89,11 @@ export class Transcript {
         state.running = add(state.running, event.usage);
         return this.#close();
       case 'tool_call':
-        return this.#close({ ...event, type: 'call', output: '', sandbox: this.#prompt()?.sandbox ?? 'unavailable' });
+        return this.#close({ ...event, type: 'call', output: '' });
       case 'tool_output':
         return this.#changeCall(event.id, ({ output }) => ({ output: keepEnd(output + event.text) }));
       case 'tool_result':
-        return this.#changeCall(event.id, () => ({ output: event.output, code: event.code ?? 'ok', diff: event.diff }));
+        return this.#changeCall(event.id, () => ({ ...event.record, diff: event.diff }));
       case 'notice':
         state.items.push(event);
         return;

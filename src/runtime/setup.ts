@@ -1,5 +1,4 @@
 // The way from no settings to a model that answers.
-import { connectModel } from '../agent/index.ts';
 import { UsageError } from '../base/errors.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import { changeUserSettings } from '../config/settings-file.ts';
@@ -8,11 +7,12 @@ import { discoverServers, openModel } from '../models/index.ts';
 import { listModels } from '../models/local/library.ts';
 import type { ModelEvent } from '../models/model-types.ts';
 import type { ModelChoice, ModelSource } from '../protocol/model-choice.ts';
+import type { Actor } from '../protocol/questions.ts';
 import { safe, storedAsRedacted } from '../security/secrets/compose.ts';
 import { saveProviderKey, storedProviderKeys } from '../store/provider-keys.ts';
-import type { Actor, Store } from '../store/store-types.ts';
-
-export type { ModelChoice, ModelSource };
+import type { Store } from '../store/store-types.ts';
+import { modelSettingsFor } from './model-choice.ts';
+import { connectModel } from './open-session.ts';
 
 const HOSTED = [
   {
@@ -25,10 +25,6 @@ const HOSTED = [
 ] as const;
 
 const TRIAL_TOKENS = 256;
-
-export function needsSetup({ model }: Settings): boolean {
-  return model.provider === undefined || (model.model === undefined && model.provider !== 'local');
-}
 
 /** The servers that answer on this machine, and the hosted providers. Those that are ready come first. */
 export async function modelSources({ environment, scope }: Settings, store: Store): Promise<ModelSource[]> {
@@ -43,19 +39,6 @@ export async function modelSources({ environment, scope }: Settings, store: Stor
   return [...servers, ...(pulled.length > 0 ? [local] : []), ...hosted].toSorted(
     (a, b) => Number(b.isReady) - Number(a.isReady),
   );
-}
-
-/** For a screen. The address has no query, since some gateways take a key there. */
-export function shownModel({ provider, baseUrl, model }: ModelSettings): Partial<ModelChoice> {
-  return { provider, baseUrl: baseUrl?.replace(/\?.*/s, ''), model };
-}
-
-/** The settings for another model. Its limits were meant for the old one, so they stay only if that stays. */
-export function modelSettingsFor(current: ModelSettings, { provider, baseUrl, model }: ModelChoice): ModelSettings {
-  const { modelTimeoutSeconds, llamaServer, addressFromWorkspace } = current;
-  const wanted = { provider, baseUrl, model, modelTimeoutSeconds, llamaServer };
-  if (provider !== current.provider || baseUrl !== shownModel(current).baseUrl) return wanted;
-  return model === current.model ? current : { ...wanted, baseUrl: current.baseUrl, addressFromWorkspace };
 }
 
 export interface SetupParts {

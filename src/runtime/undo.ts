@@ -1,12 +1,11 @@
 // Undo for every front end. All that it gives has passed the redactor, and all that it changes is in the timeline.
-import path from 'node:path';
 import type { Settings } from '../config/settings.ts';
+import type { Actor } from '../protocol/questions.ts';
 import type { Redacted } from '../protocol/redacted.ts';
-import { openRedactor } from '../security/gate/guards.ts';
-import { createProtection } from '../security/protection/index.ts';
-import type { Protection } from '../security/protection/protection-types.ts';
+import { protectionOf } from '../security/sandbox/confine.ts';
+import { openRedactor } from '../security/secrets/open-redactor.ts';
 import type { Redactor } from '../security/secrets/redactor-types.ts';
-import type { Actor, Store } from '../store/store-types.ts';
+import type { Store } from '../store/store-types.ts';
 import type {
   History,
   RecordedTurn,
@@ -17,6 +16,7 @@ import type {
 } from '../undo/history-types.ts';
 import { openCheckpoints } from '../undo/index.ts';
 
+export { NOTHING } from '../undo/history-types.ts';
 export type { RecordedTurn, RedoOptions, RestoreReport, TurnDiff, UndoOptions } from '../undo/history-types.ts';
 
 /** The recorded turns of one workspace. It needs no open chat, holds nothing open, and is safe beside a running turn. */
@@ -44,7 +44,7 @@ export class Undo {
   /** By default, of the turn that `undo` would take. Nothing if there is none. */
   async diff(turn?: string): Promise<Redacted<TurnDiff> | undefined> {
     const history = await this.#open();
-    const protection = this.#protection();
+    const protection = protectionOf(this.#settings.scope);
     this.#redactor.learnFiles(protection.sensitivePaths().secretFiles);
     const isHidden = (file: string, isFolder: boolean): boolean => protection.isIgnored(file, isFolder);
     return history.diff({ turn, redactor: this.#redactor, isHidden });
@@ -61,14 +61,11 @@ export class Undo {
     return this.#redactor.value(await history.redo(options, (report) => this.#record(actor, 'redo', report)));
   }
 
-  #protection(): Protection {
-    const { scope } = this.#settings;
-    return createProtection(scope, { quarantine: path.join(scope.folders.data, 'quarantine') });
-  }
-
   /** What a killed command did to them must not become part of its turn, or a redo would plant it again. */
   #recoverProtectedFiles(): void {
-    for (const { message } of this.#protection().recover()) this.#onNotice?.(this.#redactor.text(message));
+    for (const { message } of protectionOf(this.#settings.scope).recover()) {
+      this.#onNotice?.(this.#redactor.text(message));
+    }
   }
 
   #open(): Promise<History> {
@@ -79,13 +76,14 @@ export class Undo {
     return this.#history;
   }
 
-  /** A rewind is filed under the earliest turn that it takes. */
+  /** Filed in each chat whose work it touches, under the earliest turn of that chat. Its model learns of it there. */
   #record(actor: Actor, kind: 'undo' | 'redo', { turns, changes }: RestoreReport): void {
     const { timeline, chats } = this.#store;
-    const earliest = turns.at(-1);
     const paths = this.#redactor.value(changes.map((change) => change.path));
-    const event = { kind, workspace: this.#settings.scope.workspace, turn: earliest?.turn ?? '', paths };
-    timeline.append(actor, event, earliest && chats.get(earliest.chat)?.id);
+    const earliest = new Map(turns.length > 0 ? turns.map(({ chat, turn }) => [chat, turn]) : [['', '']]);
+    for (const [chat, turn] of earliest) {
+      timeline.append(actor, { kind, workspace: this.#settings.scope.workspace, turn, paths }, chats.get(chat)?.id);
+    }
     this.#store.flush();
   }
 }

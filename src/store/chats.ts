@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PaddockError, UsageError, systemCode } from '../base/errors.ts';
+import type { Actor } from '../protocol/questions.ts';
 import { type Cipher, type Place, cipherOf, openJson, sealJson } from './cipher.ts';
 import { columns } from './columns.ts';
 import type { Core } from './core.ts';
@@ -11,13 +12,7 @@ import { noteErasure } from './keys/erasure.ts';
 import { subkey } from './keys/keyring.ts';
 import { localActor } from './local-actor.ts';
 import { damaged } from './sqlite.ts';
-import type { Actor, ChatEntry, ChatFilter, ChatSummary, ChatWriter, Chats } from './store-types.ts';
-
-interface Details {
-  readonly workspace: string;
-  readonly title?: string;
-  readonly owner?: string;
-}
+import type { ChatDetails, ChatEntry, ChatFilter, ChatSummary, ChatWriter, Chats } from './store-types.ts';
 
 interface ChatRow {
   readonly id: string;
@@ -42,7 +37,8 @@ export class StoredChats implements Chats {
     this.#core = core;
   }
 
-  create({ workspace, title, owner }: Details): ChatWriter {
+  create(details: ChatDetails): ChatWriter {
+    const { workspace, owner } = details;
     const { database, keyring, chatKeys } = this.#core;
     const id = randomBytes(8).toString('hex');
     this.#core.write(() => {
@@ -51,7 +47,7 @@ export class StoredChats implements Chats {
         workspace: keyring.tag('workspace', workspace),
         owner: owner === undefined ? null : keyring.tag('owner', owner),
         now: Date.now(),
-        details: sealJson(cipherOf(chatKeys.create(id)), { workspace, title, owner }, detailsPlace(id)),
+        details: sealJson(cipherOf(chatKeys.create(id)), details, detailsPlace(id)),
       });
     });
     return this.open(id);
@@ -71,7 +67,7 @@ export class StoredChats implements Chats {
         id,
         placeholderKey: subkey(key, 'placeholders'),
         append: (entry) => write(() => this.#append(id, cipher, entry)),
-        setTitle: (title) => write(() => this.#setTitle(id, cipher, title)),
+        update: (details) => write(() => this.#update(id, cipher, details)),
         release,
       };
     });
@@ -148,9 +144,9 @@ export class StoredChats implements Chats {
     database.run('UPDATE chats SET length = length + 1, updated = :now WHERE id = :id', { id, now: Date.now() });
   }
 
-  #setTitle(id: string, cipher: Cipher, title: string): void {
-    const current = openJson<Details>(cipher, this.#require(id).details, detailsPlace(id));
-    const details = sealJson(cipher, { ...current, title }, detailsPlace(id));
+  #update(id: string, cipher: Cipher, changed: Partial<ChatDetails>): void {
+    const current = openJson<ChatDetails>(cipher, this.#require(id).details, detailsPlace(id));
+    const details = sealJson(cipher, { ...current, ...changed }, detailsPlace(id));
     this.#core.database.run('UPDATE chats SET details = :details WHERE id = :id', { id, details });
   }
 
@@ -198,7 +194,7 @@ export class StoredChats implements Chats {
   /** Gives nothing for a chat that another process has just deleted. */
   #summarise(row: ChatRow): ChatSummary | undefined {
     const key = this.#core.chatKeys.get(row.id);
-    return key && summaryOf(row, openJson<Details>(cipherOf(key), row.details, detailsPlace(row.id)));
+    return key && summaryOf(row, openJson<ChatDetails>(cipherOf(key), row.details, detailsPlace(row.id)));
   }
 
   /** One damaged chat must not hide the others, nor its own id, which is needed to delete it. */
@@ -212,8 +208,11 @@ export class StoredChats implements Chats {
   }
 }
 
-function summaryOf({ id, created, updated }: ChatRow, { workspace, title = '', owner }: Details): ChatSummary {
-  return { id, workspace, title, owner, createdAt: isoTime(created), updatedAt: isoTime(updated) };
+function summaryOf(
+  { id, created, updated }: ChatRow,
+  { workspace, title = '', owner, ...rest }: ChatDetails,
+): ChatSummary {
+  return { id, workspace, title, owner, createdAt: isoTime(created), updatedAt: isoTime(updated), ...rest };
 }
 
 export function notFound(id: string): PaddockError {

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { syncFolder } from '../base/atomic-file.ts';
 import { ChatKeys } from './keys/chat-keys.ts';
 import { finishErasures } from './keys/erasure.ts';
@@ -61,19 +60,6 @@ export class Core {
     this.#folderSynced = true;
     this.timeline.markFlushed();
     this.#unflushed = false;
-  }
-
-  /** The store still counts as unflushed afterwards, since more may have been written meanwhile. */
-  async flushAside(): Promise<void> {
-    if (!this.#unflushed || !this.#folderSynced) return this.flush();
-    const last = this.timeline.unflushed;
-    const journal = fs.openSync(`${this.database.file}-wal`, 'r+');
-    try {
-      await promisify(fs.fdatasync)(journal);
-    } finally {
-      fs.closeSync(journal);
-    }
-    if (last) this.timeline.markFlushed(last);
   }
 
   /** Call it inside the transaction that noted an erasure. */

@@ -26,7 +26,6 @@ export function storeOf(core: Core): Store {
     sealer: sealerOf(core.keyring),
     batch: (writes) => core.write(writes),
     flush: () => core.flush(),
-    flushAside: () => core.flushAside(),
     ownSecrets() {
       const { unlocked, source } = core.keyring;
       return [source.passphrase ?? unlocked.masterKey.toString('hex')];

@@ -1,5 +1,5 @@
 import os from 'node:os';
-import type { Actor } from './store-types.ts';
+import type { Actor } from '../protocol/questions.ts';
 
 /** The user of this machine. */
 export function localActor(via: Actor['via'] = 'cli'): Actor {

@@ -38,6 +38,8 @@ export const MIGRATIONS: readonly string[] = [
     BEGIN SELECT RAISE(ABORT, 'the timeline is append-only'); END;
   CREATE TRIGGER timeline_no_delete BEFORE DELETE ON timeline
     BEGIN SELECT RAISE(ABORT, 'the timeline is append-only'); END;`,
+  // Chats gain kinds of entry, such as `call`, that an older release would pass over. The number makes it refuse them.
+  'SELECT 1',
 ];
 
 export function databaseFile(dataFolder: string): string {

@@ -1,4 +1,7 @@
 import type { Json } from '../base/json.ts';
+import type { Refused } from '../protocol/calls.ts';
+import type { EndReason } from '../protocol/events.ts';
+import type { Actor } from '../protocol/questions.ts';
 
 export interface ChatSummary {
   readonly id: string;
@@ -9,7 +12,20 @@ export interface ChatSummary {
   /** ISO 8601. */
   readonly createdAt: string;
   readonly updatedAt: string;
+  /** The chat that started it, if one did. */
+  readonly parent?: string;
+  readonly lastTurn?: TurnOutcome;
 }
+
+export interface TurnOutcome {
+  /** `unfinished` while the turn runs, and for good when its process was killed. */
+  readonly reason: EndReason | 'unfinished';
+  /** How many calls and connections the guards refused. */
+  readonly refused: number;
+}
+
+export type ChatDetails = Pick<ChatSummary, 'workspace'> &
+  Partial<Pick<ChatSummary, 'title' | 'owner' | 'parent' | 'lastTurn'>>;
 
 /** One item of a chat. `kind` is stored in plain; `body` is encrypted with the chat's own key. */
 export interface ChatEntry {
@@ -23,7 +39,7 @@ export interface ChatWriter {
   /** 32 bytes that key this chat's placeholders. The same after a resume and a key rotation. */
   readonly placeholderKey: Uint8Array;
   append(entry: ChatEntry): void;
-  setTitle(title: string): void;
+  update(details: Pick<ChatDetails, 'title' | 'lastTurn'>): void;
   release(): void;
 }
 
@@ -36,7 +52,7 @@ export interface ChatFilter {
 }
 
 export interface Chats {
-  create(details: { readonly workspace: string; readonly title?: string; readonly owner?: string }): ChatWriter;
+  create(details: ChatDetails): ChatWriter;
   /** Throws `chat_busy` while a living process holds the chat, and `chat_not_found`. */
   open(id: string): ChatWriter;
   /** `id` may be a unique prefix. */
@@ -46,12 +62,6 @@ export interface Chats {
   entries(id: string): Iterable<ChatEntry>;
   /** Destroys the chat's key, records who did, and gives the whole id. Throws `chat_busy` while anyone holds the chat. */
   delete(id: string, actor?: Actor): string;
-}
-
-/** Who asked, and by which way in. */
-export interface Actor {
-  readonly via: 'run' | 'terminal' | 'web' | 'mcp' | 'relay' | 'cli' | 'library';
-  readonly name: string;
 }
 
 /** What the timeline records. All text is already redacted. */
@@ -72,6 +82,7 @@ export type TimelineEvent =
       readonly turn: string;
       readonly paths: readonly string[];
     }
+  | { readonly kind: 'end'; readonly reason: EndReason; readonly error?: string; readonly refused: readonly Refused[] }
   | { readonly kind: 'sign_in'; readonly ok: boolean; readonly method: string }
   | { readonly kind: 'note'; readonly text: string };
 
@@ -163,8 +174,6 @@ export interface Store {
    * recording a call and letting it change anything. Inside `batch`, it takes effect at the commit.
    */
   flush(): void;
-  /** As `flush`, for the commits so far, while other work goes on. Not for use inside `batch`. */
-  flushAside(): Promise<void>;
   /** Paddock's own key material as text, for the redactor to learn. */
   ownSecrets(): string[];
   close(): void;

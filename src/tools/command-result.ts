@@ -22,11 +22,11 @@ export function commandResult(
 ): ToolOutput {
   const { ending } = job;
   const { text: output, truncated } = job.take(Math.floor(context.maxBytes * (1 - SHARE_FOR_NOTES)));
-  const labels = [...job.explain(output), ...(ending?.remarks ?? [])].map((remark) => `[sandbox] ${remark}`);
+  const remarks = [...job.explain(output), ...(ending?.remarks ?? [])];
+  const hasFailed = status !== undefined || (ending !== undefined && ending.exitCode !== 0);
   return {
-    text: [output.replace(/\n$/, ''), `[${status ?? statusOf(job, id)}]`, ...labels]
-      .filter((line) => line !== '')
-      .join('\n'),
+    text: output,
+    command: { status: status ?? statusOf(job, id), hasFailed, remarks },
     data: {
       output,
       exit_code: ending?.exitCode ?? null,
@@ -61,8 +61,8 @@ export async function watchJob(
     if (quietMs !== undefined) quiet = quiet?.refresh() ?? setTimeout(done, quietMs);
   };
   const stopListening = job.listen((piece) => {
-    progress(piece);
     expectQuiet();
+    return progress(piece);
   });
   if (job.hasUnread) expectQuiet();
   signal.addEventListener('abort', done);

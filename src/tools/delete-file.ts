@@ -11,6 +11,10 @@ import { loadTextFile } from './files/text-file.ts';
 export const deleteFile = defineTool({
   name: 'delete_file',
   description: 'Delete a file or an empty folder.',
+  mcp: { title: 'Delete a file' },
+  kind: 'change',
+  verbs: ['Delete', 'deleted'],
+  subject: ({ path }) => path,
   input: z.object({ path: z.string() }),
   output: z.object({}),
   effects: ({ path }) => [{ kind: 'write', path, entry: true }],

@@ -33,6 +33,11 @@ export const editFile = defineTool({
   name: 'edit_file',
   description:
     'Replace old_text with new_text in a file. Copy old_text exactly, with enough lines to be unique, or set replace_all.',
+  brief: { description: 'Replace old_text, copied exactly from the file, with new_text.' },
+  mcp: { title: 'Edit a file' },
+  kind: 'change',
+  verbs: ['Edit', 'edited'],
+  subject: ({ path }) => path,
   input,
   output: changeOutput,
   // It reads too: a failed match shows the nearest lines.

@@ -13,6 +13,10 @@ const ROOM_FOR_NOTES = 600;
 export const fetchUrl = defineTool({
   name: 'fetch_url',
   description: 'GET a URL as text. offset: first line.',
+  mcp: { title: 'Fetch a URL', openWorldHint: true },
+  kind: 'look',
+  verbs: ['Fetch', 'fetched'],
+  subject: ({ url }) => url,
   input: z.object({ url: z.string().max(MAX_URL_LENGTH), offset: z.number().int().min(1).optional() }),
   output: z.object({ status: z.number(), text: z.string(), truncated: z.boolean() }),
   readOnly: true,
@@ -33,11 +37,12 @@ export const fetchUrl = defineTool({
     const { text, count, clipped } = takeLines(lines.slice(offset - 1), maxBytes - ROOM_FOR_NOTES);
     const more = offset - 1 + count < lines.length;
     const source = clipRedacted(redactor.text(page.url.href), MAX_SOURCE_BYTES, 'head');
-    const parts = [`HTTP ${page.status} ${source}`, text];
-    if (more) parts.push(`[The page has ${counted(lines.length, 'line')}. Go on with offset ${offset + count}.]`);
-    if (!page.whole) parts.push(`[Only the first ${formatBytes(page.body.length)} were downloaded.]`);
+    const notes = [];
+    if (more) notes.push(`The page has ${counted(lines.length, 'line')}. Go on with offset ${offset + count}.`);
+    if (!page.whole) notes.push(`Only the first ${formatBytes(page.body.length)} were downloaded.`);
     return {
-      text: parts.join('\n\n'),
+      text: `HTTP ${page.status} ${source}\n\n${text}`,
+      notes,
       data: { status: page.status, text, truncated: more || clipped || !page.whole },
       // After a redirect the address, too, is the server's text.
       passages: [

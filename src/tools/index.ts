@@ -1,4 +1,5 @@
-import type { Tool } from '../security/gate/tool.ts';
+import type { CallLabel } from '../protocol/calls.ts';
+import { type Tool, labelOf } from '../security/gate/tool.ts';
 import { deleteFile } from './delete-file.ts';
 import { editFile } from './edit-file.ts';
 import { fetchUrl } from './fetch-url.ts';
@@ -23,3 +24,11 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   processTool,
   fetchUrl,
 ];
+
+/** For a call that was stored. */
+export function describeCall(call: { readonly name: string; readonly input: unknown }): CallLabel {
+  return labelOf(
+    BUILT_IN_TOOLS.find(({ name }) => name === call.name),
+    call,
+  );
+}

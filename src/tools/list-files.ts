@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import * as z from 'zod';
 import { oneLine } from '../base/terminal-text.ts';
-import { unlessRefused, type Workspace } from '../security/files/index.ts';
+import { type Workspace, unlessRefused } from '../security/files/index.ts';
 import type { Location } from '../security/files/workspace-types.ts';
 import type { ToolContext } from '../security/gate/tool-context.ts';
 import { defineTool } from '../security/gate/tool.ts';
@@ -24,6 +24,11 @@ interface Listing {
 export const listFiles = defineTool({
   name: 'list_files',
   description: 'List a folder, or find files below it by glob (such as src/**/*.ts).',
+  brief: { description: 'List a folder.', optional: ['path'] },
+  mcp: { title: 'List files' },
+  kind: 'look',
+  verbs: ['List', 'listed'],
+  subject: ({ path, glob }) => [path, glob].filter(Boolean).join(' ') || '.',
   input: z.object({ path: z.string().optional(), glob: z.string().max(1000).optional() }),
   output: z.object({ entries: z.array(z.string()), truncated: z.boolean() }),
   readOnly: true,
@@ -37,9 +42,9 @@ export const listFiles = defineTool({
 
     const entries = fitting(listing.entries.slice(0, MAX_ENTRIES), oneLine, context.maxBytes);
     const note = entries.length < listing.entries.length ? NARROW : listing.note;
-    const lines = [...entries.map(oneLine), ...(note ? [`[${note}]`] : [])];
     const nothing = glob ? 'No file matches. Files that git ignores are left out.' : 'The folder is empty.';
-    return { text: lines.join('\n') || nothing, data: { entries, truncated: note !== undefined } };
+    const text = entries.map(oneLine).join('\n') || (note ? '' : nothing);
+    return { text, notes: note ? [note] : [], data: { entries, truncated: note !== undefined } };
   },
 });
 

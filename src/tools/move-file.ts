@@ -22,6 +22,10 @@ interface Move {
 export const moveFile = defineTool({
   name: 'move_file',
   description: 'Move or rename a file or folder. Never overwrites.',
+  mcp: { title: 'Move a file', destructiveHint: false },
+  kind: 'change',
+  verbs: ['Move', 'moved'],
+  subject: ({ from, to }) => from && to && `${from} to ${to}`,
   input: z.object({ from: z.string(), to: z.string() }),
   output: z.object({}),
   effects: ({ from, to }) => [from, to].map((named) => ({ kind: 'write', path: named, entry: true })),

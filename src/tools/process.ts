@@ -15,6 +15,10 @@ const END_OF_INPUT = '\x04';
 export const processTool = defineTool({
   name: 'process',
   description: 'Background commands: list, read new output, write input (\\u0004 ends it), or stop.',
+  mcp: { title: 'Manage background commands', openWorldHint: true },
+  kind: 'run',
+  verbs: ['Process', 'used process'],
+  subject: ({ action, id }) => (id ? `${action} ${id}` : action),
   input: z.object({
     action: z.enum(['list', 'read', 'write', 'stop']),
     id: z.string().optional(),

@@ -17,6 +17,11 @@ const DEFAULT_LINES = 2000;
 export const readFile = defineTool({
   name: 'read_file',
   description: 'Read a text file or an image. offset is the first line (from 1), limit the number of lines.',
+  brief: { description: 'Read a file. offset: first line.', optional: ['offset'] },
+  mcp: { title: 'Read a file' },
+  kind: 'look',
+  verbs: ['Read', 'read'],
+  subject: ({ path }) => path,
   input: z.object({ path: z.string(), offset: z.int().min(1).optional(), limit: z.int().min(1).optional() }),
   output: z.object({ text: z.string(), sha256: z.string().optional(), truncated: z.boolean() }),
   readOnly: true,
@@ -68,10 +73,9 @@ function present(reading: Reading, { workspace: { seen } }: ToolContext): ToolOu
   const nextLine = page.ending === 'end' ? undefined : offset + page.lineCount;
   if (hash) seen?.addPage(location.absolute, { sha256: hash, firstLine: offset, nextLine });
 
-  const notes = [pageNote(reading), hash && !seen ? `sha256: ${hash}` : ''].filter((note) => note !== '');
-  const gap = page.text === '' || page.text.endsWith('\n') ? '' : '\n';
   return {
-    text: notes.length === 0 ? page.text : `${page.text}${gap}[${notes.join(' ')}]`,
+    text: page.text,
+    notes: [pageNote(reading)].filter((note) => note !== ''),
     data: { text: page.text, sha256: hash, truncated: page.ending !== 'end' },
     passages: [{ source: location.shown, firstLine: offset, text: page.text }],
   };

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { Refusal } from '../base/errors.ts';
 import type { ToolContext } from '../security/gate/tool-context.ts';
 import { type ToolOutput, defineTool } from '../security/gate/tool.ts';
 import type { Job } from '../security/sandbox/job.ts';
@@ -18,6 +17,11 @@ export const runCommand = defineTool({
     process.platform === 'win32'
       ? 'Run one line of cmd.exe (Windows; not bash, not PowerShell) in the workspace. Default timeout 120 s. Use background for servers. There is no sandbox: if refused for that, ask with permissions.unconfined.'
       : 'Run bash in the workspace. Default timeout 120 s. Use background for servers. If a sandbox denies something you need, ask with permissions.',
+  brief: { description: process.platform === 'win32' ? 'Run a Windows cmd.exe command.' : 'Run a shell command.' },
+  mcp: { title: 'Run a command', openWorldHint: true },
+  kind: 'run',
+  verbs: ['Run', 'ran'],
+  subject: ({ command }) => command,
   input: z.object({
     command: z.string().min(1),
     timeout_seconds: z.number().positive().max(MAX_TIMEOUT_SECONDS).optional(),
@@ -27,7 +31,8 @@ export const runCommand = defineTool({
   output: commandOutput,
   effects: ({ command, permissions }) => [{ kind: 'run', command, permissions }],
   async execute({ command, timeout_seconds: seconds, background }, context) {
-    const request = { command, workspaceAccess: context.workspaceAccess, allowance: context.allowance };
+    const workspaceAccess = context.mode === 'plan' ? 'read' : 'write';
+    const request = { command, workspaceAccess, allowance: context.allowance } as const;
     if (!background) return finish(await context.processes.start(request), context, seconds ?? DEFAULT_TIMEOUT_SECONDS);
     const { id, job } = await context.processes.startInBackground(request);
     await watchJob(job, context, FIRST_LOOK_MS);
@@ -42,5 +47,5 @@ async function finish(job: Job, context: ToolContext, seconds: number): Promise<
     ? (['interrupted', 'interrupted, and ended with all its processes'] as const)
     : (['timeout', `timed out after ${seconds} s, and ended. Raise timeout_seconds, or use background`] as const);
   await job.stop();
-  throw new Refusal(code, commandResult(job, context, { status }).text);
+  return { ...commandResult(job, context, { status }), code };
 }

@@ -20,6 +20,11 @@ const NOTHING = `No matches. Ignored files, binary files and files over ${format
 export const search = defineTool({
   name: 'search',
   description: 'Search file contents by regular expression (ripgrep), or for plain text with literal.',
+  brief: { description: 'Find a regular expression in all files.' },
+  mcp: { title: 'Search files' },
+  kind: 'look',
+  verbs: ['Search for', 'searched for'],
+  subject: ({ pattern, path }) => (path ? `${pattern} in ${path}` : pattern),
   input: z.object({
     pattern: z.string().min(1).max(10_000),
     path: z.string().optional(),
@@ -96,9 +101,9 @@ function present(found: readonly Match[], maxBytes: number): ToolOutput {
   const lineOf = ({ path, line, text }: Match): string => `${oneLine(path)}:${line}:${text}`;
   const matches = fitting(found.slice(0, MAX_MATCHES), lineOf, maxBytes);
   const truncated = matches.length < found.length;
-  const lines = [...matches.map(lineOf), ...(truncated ? ['[There are more. Narrow the pattern, path or glob.]'] : [])];
   return {
-    text: lines.join('\n') || NOTHING,
+    text: matches.map(lineOf).join('\n') || (truncated ? '' : NOTHING),
+    notes: truncated ? ['There are more. Narrow the pattern, path or glob.'] : [],
     data: { matches, truncated },
     passages: matches.map(({ path, line, text }) => ({ source: path, firstLine: line, text })),
   };

@@ -23,6 +23,14 @@ const input = z.object({ path: z.string(), content: z.string(), expected_sha256:
 export const writeFile = defineTool({
   name: 'write_file',
   description: 'Create a file, or replace one that you have read in full.',
+  brief: { description: 'Create a file.' },
+  mcp: {
+    title: 'Write a file',
+    description: 'Create a file. To replace one, pass the sha256 from read_file as expected_sha256.',
+  },
+  kind: 'change',
+  verbs: ['Write', 'wrote'],
+  subject: ({ path }) => path,
   input,
   output: changeOutput,
   effects: ({ path, content }) => [{ kind: 'write', path, text: content }],
@@ -54,7 +62,7 @@ function plan({ path, content, expected_sha256 }: z.infer<typeof input>, context
   const file = loadTextFile(location, context);
   checkHash(file, hash);
   // The file keeps its encoding and its byte-order mark, which the model never saw.
-  const text = file.encoding.mark.length > 0 ? content.replace(/^\ufeff/, '') : content;
+  const text = file.markBytes > 0 ? content.replace(/^\ufeff/, '') : content;
   return planChange(file, [narrowed(file.view.text, { start: 0, end: file.view.text.length, text })], context);
 }
 

@@ -1,8 +1,8 @@
 import type { Scope } from '../config/access.ts';
 import type { Environment } from '../config/folders.ts';
-import type { FileChange } from '../protocol/events.ts';
+import type { Checkpointer } from '../security/gate/checkpointer.ts';
 import type { Sealer } from '../store/store-types.ts';
-import type { History, TurnIdentity } from './history-types.ts';
+import type { History } from './history-types.ts';
 import type { Limits } from './limits.ts';
 
 export type * from './history-types.ts';
@@ -16,24 +16,6 @@ export interface CheckpointOptions {
   readonly limits?: Partial<Limits>;
 }
 
-/** Records one turn, so that it can be undone. It does nothing until the turn's first write or command. */
-export interface TurnRecorder {
-  /**
-   * Runs a tool that may change the given absolute paths, or `anything`. If no checkpoint can be taken, `onNotice` has
-   * said so before `work` starts.
-   */
-  around<T>(reach: readonly string[] | 'anything', work: () => Promise<T>, signal?: AbortSignal): Promise<T>;
-  /** Whether a background process runs from now on. */
-  setBackground(running: boolean): void;
-  /** Closes the turn's record, and gives what it changed. */
-  finish(): Promise<FileChange[]>;
-}
-
-export interface Checkpoints {
-  beginTurn(identity: TurnIdentity, onNotice: (message: string) => void): TurnRecorder;
-  /** No background process runs any more, so changes between turns are the user's again. */
-  backgroundEnded(): void;
-  /** What undo does not cover and cannot be rebuilt, of the folders among these absolute paths and all in them. */
-  irreplaceable(paths: readonly string[]): Promise<string[]>;
+export interface Checkpoints extends Checkpointer {
   history(): Promise<History>;
 }

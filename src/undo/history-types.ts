@@ -1,14 +1,7 @@
 import type { FileChange } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
+import type { TurnIdentity } from '../security/gate/checkpointer.ts';
 import type { Redactor } from '../security/secrets/redactor-types.ts';
-
-export interface TurnIdentity {
-  readonly chat: string;
-  /** Unique in the store. */
-  readonly turn: string;
-  /** The start of the redacted prompt, by which the user knows the turn. */
-  readonly label: string;
-}
 
 export interface UncoveredPath {
   readonly path: string;
@@ -87,3 +80,13 @@ export interface History {
   /** Reverses the last undo, however many turns or files that took. */
   redo(options?: RedoOptions, announce?: Announce): Promise<RestoreReport>;
 }
+
+export const NOTHING: RestoreReport = {
+  outcome: 'nothing',
+  turns: [],
+  changes: [],
+  conflicts: [],
+  uncertain: [],
+  uncovered: [],
+  gaps: [],
+};

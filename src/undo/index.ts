@@ -1,4 +1,5 @@
-import type { CheckpointOptions, Checkpoints, TurnIdentity, TurnRecorder } from './checkpoint-types.ts';
+import type { TurnIdentity, TurnRecorder } from '../security/gate/checkpointer.ts';
+import type { CheckpointOptions, Checkpoints } from './checkpoint-types.ts';
 import type { CheckpointStore } from './storage/checkpoint-store.ts';
 
 /** Loads and touches nothing until a tool is about to change something. */

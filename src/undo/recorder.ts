@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import type { FileChange } from '../protocol/events.ts';
-import type { TurnIdentity, TurnRecorder } from './checkpoint-types.ts';
+import type { TurnIdentity, TurnRecorder } from '../security/gate/checkpointer.ts';
 import { describeChanges, listUncovered } from './history/describe.ts';
 import { netChanges } from './history/net-changes.ts';
 import { namesInside } from './names.ts';

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { sentRequest } from '../../src/runtime/chat/sent.ts';
 import { call, openChat, shell } from '../support/agent.ts';
 import { chunk, eventStream, failure, reply } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
@@ -14,10 +15,10 @@ test('each request extends the one before, across a change of mode, a new turn a
   const scratch = new Scratch({ a: 'A', 'sub/AGENTS.md': 'Use tabs.', 'sub/b': 'B' });
   const first = await openChat(scratch, [read('a'), read('sub/b'), 'one', read('a'), 'two']);
   await first.turn();
-  first.session.gate.mode = 'plan';
+  first.live.setMode('plan');
   await first.turn();
   await first.close();
-  const second = await openChat(scratch, ['three'], {}, { resume: first.session.id });
+  const second = await openChat(scratch, ['three'], {}, { resume: first.live.id });
   await second.turn();
 
   const requests = [...first.requests, ...second.requests];
@@ -124,11 +125,13 @@ describe('compaction', () => {
   });
 
   test('an empty summary never replaces the history', async () => {
-    const { turn, session } = await openChat(new Scratch(manyFiles(12, 120)), reads, SMALL, {
+    const { turn, live } = await openChat(new Scratch(manyFiles(12, 120)), reads, SMALL, {
       serverOptions: { summary: ' ' },
     });
     expect((await turn()).end.reason).toBe('error');
-    expect(JSON.stringify(session.conversation.messages)).toContain('file 0 says');
+    expect(JSON.stringify(sentRequest([...live.checkout.store.chats.entries(live.id)], Infinity))).toContain(
+      'file 0 says',
+    );
   });
 
   test('the reserve for the reply and each result scale with the window', async () => {
@@ -190,9 +193,9 @@ test('a rewind takes the conversation back, across a resume too', async () => {
   const first = await openChat(scratch);
   await first.turn({ prompt: 'KEPT' });
   const { events } = await first.turn({ prompt: 'REGRETTED' });
-  await first.session.rewind(events[0].turn, { via: 'terminal', name: 'test' });
+  await first.live.rewind({ turn: events[0].turn, what: 'conversation' }, { via: 'terminal', name: 'test' });
   await first.close();
-  const second = await openChat(scratch, [], {}, { resume: first.session.id });
+  const second = await openChat(scratch, [], {}, { resume: first.live.id });
   await second.turn();
   expect(textOf(second.requests[0]).match(/KEPT|REGRETTED/g)).toEqual(['KEPT']);
 });

@@ -166,3 +166,18 @@ describe('wrong usage exits 2 with a cause and a hint, and no stack', () => {
     expect(stderr).not.toMatch(/\n\s+at /);
   });
 });
+
+test('a run whose reader leaves is stopped in good order, and does not exit 0', async () => {
+  const scratch = new Scratch();
+  const server = await startModelServer([() => (run.child.stdout.destroy(), shell('sleep 600'))]);
+  const run = scratch.start(['run', '--json', ...server.flags, 'Go.']);
+  expect((await run.ended).code).toBe(130);
+  expect((await scratch.paddock(['chats'])).stdout).toContain('(interrupted)');
+});
+
+test('a run that has no terminal, as under nohup, goes on after a hang-up', async () => {
+  const scratch = new Scratch();
+  const server = await startModelServer([() => (run.child.kill('SIGHUP'), shell('touch made'))]);
+  const run = scratch.start(['run', ...server.flags, 'Go.']);
+  expect([(await run.ended).code, scratch.exists('made')]).toEqual([0, true]);
+});

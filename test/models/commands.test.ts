@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../src/config/settings.ts';
-import { checkModel } from '../../src/frontends/cli/checks/model.ts';
 import { bestFor } from '../../src/models/local/recommended.ts';
+import { checkModel } from '../../src/runtime/doctor/model.ts';
 import { call, runTurn } from '../support/agent.ts';
 import { failure, serve, startModelServer } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { checkStore } from '../../src/frontends/cli/checks/store.ts';
+import { checkStore } from '../../src/runtime/doctor/store.ts';
 import { backUp, rememberBackup } from '../../src/store/backup/backup.ts';
 import { saveProviderKey, storedProviderKeys } from '../../src/store/provider-keys.ts';
 import { Scratch } from '../support/scratch.ts';

@@ -6,7 +6,6 @@ import { chunk, eventStream, reply, startModelServer } from '../support/model-se
 import { Scratch } from '../support/scratch.ts';
 import {
   addChat,
-  canMount,
   databaseOf,
   keyFilesOf,
   message,
@@ -79,13 +78,16 @@ test('a kill in the middle of a write leaves whole records only', async () => {
   await runProgram(scratch, program);
   expect(fs.statSync(`${databaseOf(scratch)}-wal`).size).toBeGreaterThan(1_000_000);
   const { code, requests } = await runTurn(scratch, [], { flags: ['--continue'], prompt: 'next' });
-  expect([code, requests[0].messages.at(-1).content]).toEqual([0, 'whole\n\nnext']);
+  expect([code, requests[0].messages.at(-1).content]).toEqual([
+    0,
+    expect.stringMatching(/^whole\n\n\[.*interrupted.*\]\n\nnext$/),
+  ]);
 });
 
 test('ten processes that start at once on a fresh home share one store, and each keeps its rule', async () => {
   const scratch = new Scratch();
   const program = storeProgram(`
-    import { savePermits } from './src/gate/permits.ts';
+    import { savePermits } from './src/security/policy/permits.ts';
     savePermits(store, '/workspace', [{ kind: 'rule', value: process.argv[2] }]);
     const chat = store.chats.create({ workspace: '/workspace' });
     for (let count = 0; count < 20; count++) {
@@ -119,7 +121,7 @@ test('a failed batch leaves nothing, and a failed inner one only loses its own w
   expect(textsOf(store, id)).toEqual(['before', 'after']);
 });
 
-test.runIf(canMount())('a full disk is a plain error, runs no unrecorded call, and loses nothing', async () => {
+test('a full disk is a plain error, runs no unrecorded call, and loses nothing', async () => {
   const scratch = new Scratch();
   const small = await withMount(scratch, ['-t', 'tmpfs', '-o', 'size=16m', 'none', scratch.home]);
   const fill = () => small.shell('cat /dev/zero >> ~/ballast');

@@ -2,11 +2,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { verifyExport } from '../../src/store/timeline/export.ts';
 import { storedProviderKeys } from '../../src/store/provider-keys.ts';
+import { verifyExport } from '../../src/store/timeline/export.ts';
 import { call, runTurn } from '../support/agent.ts';
 import { Scratch } from '../support/scratch.ts';
-import { TOKEN, canMount, databaseOf, jsonLines, open, succeed, withMount } from './rig.ts';
+import { TOKEN, databaseOf, jsonLines, open, succeed, withMount } from './rig.ts';
 
 const FIXTURE = path.join(import.meta.dirname, '../fixtures/store-format-1');
 const PASSPHRASE = ['format', 'one', 'fixture'].join(' ');
@@ -39,7 +39,7 @@ test('the export verifies', async () => {
   expect(verification).toMatchObject({ ok: true, records: sequence });
 });
 
-test.runIf(canMount())('the backup restores, and its chat resumes with its placeholders', async () => {
+test('the backup restores, and its chat resumes with its placeholders', async () => {
   const scratch = new Scratch();
   const inside = await withMount(scratch, ['--bind', scratch.workspace, WORKSPACE], WORKSPACE);
   scratch.write('sealed.backup', fs.readFileSync(fixture('sealed.backup')));

@@ -43,9 +43,10 @@ test('log show tells a real turn as a story, and the records say who asked and h
     '  HH:MM:SS  wrote AGENTS.md',
     expect.stringMatching(/^ {14}needed approval \(AGENTS\.md is protected.*\); test allowed it once$/),
     '  HH:MM:SS  moved a.txt to c.txt',
+    '  HH:MM:SS  the turn ended: done',
   ]);
   const records = jsonLines(await succeed(scratch, ['log', '--json', '--limit', '7']));
-  const kinds = ['call', 'decision', 'approval', 'result', 'call', 'decision', 'result'];
+  const kinds = ['decision', 'approval', 'result', 'call', 'decision', 'result', 'end'];
   expect(records).toMatchObject(kinds.map((kind) => ({ kind, name: 'test', via: 'terminal' })));
   expect(await scratch.paddock(['log', '--kind', 'promt'])).toMatchObject({ code: 2, stdout: '' });
 });
@@ -73,10 +74,10 @@ test('chats show and export give a real chat back, with placeholders and never t
 
 test('a transcript says where the conversation went back', async () => {
   const scratch = new Scratch();
-  const { session, turn } = await openChat(scratch);
+  const { live, turn } = await openChat(scratch);
   const { events } = await turn({ prompt: 'A wrong turn' });
-  await session.rewind(events[0].turn, ACTOR);
-  expect(await succeed(scratch, ['chats', 'show', session.id])).toContain('went back to before "A wrong turn"');
+  await live.rewind({ turn: events[0].turn, what: 'conversation' }, ACTOR);
+  expect(await succeed(scratch, ['chats', 'show', live.id])).toContain('went back to before "A wrong turn"');
 });
 
 test('chats are listed by workspace and age, and a damaged one hides no other and can be deleted', async () => {
@@ -94,8 +95,8 @@ test('chats are listed by workspace and age, and a damaged one hides no other an
 test('a reply of 1 MB in 50,000 pieces is stored once', async () => {
   const scratch = new Scratch();
   const pieces = Array.from({ length: 50_000 }, () => 'twenty bytes a time ');
-  const { store, session, turn } = await openChat(scratch, [reply({ text: pieces })]);
+  const { store, live, turn } = await openChat(scratch, [reply({ text: pieces })]);
   await turn();
-  expect([...store.chats.entries(session.id)].at(-2).body.text).toHaveLength(1_000_000);
+  expect([...store.chats.entries(live.id)].at(-2).body.text).toHaveLength(1_000_000);
   expect(Number.parseInt(scratch.shell(`du -sk ${scratch.folders.data}`))).toBeLessThan(2000);
 });

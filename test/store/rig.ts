@@ -1,4 +1,4 @@
-import { execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -89,8 +89,6 @@ export const runProgram = (scratch, file, ...args) =>
   execute([process.execPath, file, ...args], { cwd: scratch.workspace, env: scratch.env });
 
 const UNSHARE = ['--map-root-user', '--mount'];
-export const canMount = () => spawnSync('unshare', [...UNSHARE, 'mount', '-t', 'tmpfs', 'none', '/srv']).status === 0;
-
 /** Runs Paddock and scripts in a private mount namespace, where `mount` was given `mountArguments`. */
 export async function withMount(scratch, mountArguments, workspace = scratch.workspace) {
   const script = 'mount "$@" && echo mounted && exec cat';

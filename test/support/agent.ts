@@ -1,8 +1,6 @@
-import { onTestFinished } from 'vitest';
-import { openSession } from '../../src/agent/index.ts';
-import { loadSettings } from '../../src/config/settings.ts';
-import { askNobody } from '../../src/protocol/questions.ts';
-import { openStore } from '../../src/store/index.ts';
+import { expect, onTestFinished, vi } from 'vitest';
+import { LiveSettings } from '../../src/config/live-settings.ts';
+import { Runtime } from '../../src/runtime/index.ts';
 import { reply, startModelServer } from './model-server.ts';
 
 /** A reply that makes one call. */
@@ -38,29 +36,58 @@ export async function runTurn(
   return { ...result, ...digest(events), requests: server.requests, server };
 }
 
-/** A chat in this process, for tests that answer questions or look inside. `flags` has the form of a settings file. */
-export async function openChat(scratch, steps = [], flags = {}, { resume, serverOptions } = {}) {
-  const server = await startModelServer(steps, serverOptions);
-  const settings = loadSettings(scratch.workspace, { baseUrl: server.url, model: 'scripted', ...flags }, scratch.env);
-  const store = await openStore({ folders: scratch.folders, environment: scratch.env });
-  const session = await openSession({ settings, store, resume });
-  let closing;
-  const close = () => (closing ??= session.close().finally(() => store.close()));
-  onTestFinished(close);
+export const ACTOR = { via: 'terminal', name: 'test' };
 
-  /** `answer` is given each question, and gives the user's answer. Without it, nobody is there. */
-  async function turn({ answer, onEvent, ...request } = {}) {
-    const events = [];
-    const questions = [];
-    await session.runTurn({
-      prompt: 'Do the task.',
-      actor: { via: 'terminal', name: 'test' },
-      signal: new AbortController().signal,
-      emit: (event) => (events.push(event), onEvent?.(event)),
-      ask: answer ? async (question) => (questions.push(question), answer(question)) : askNobody,
-      ...request,
-    });
-    return { ...digest(events), questions };
-  }
-  return { session, store, server, requests: server.requests, turn, close };
+/** A checkout of a runtime in this process. `flags` has the form of a settings file. */
+export function openCheckout(scratch, flags = {}, workspace = scratch.workspace) {
+  const runtime = new Runtime(scratch.env);
+  let closing;
+  const close = () => (closing ??= runtime.close());
+  onTestFinished(close);
+  return { runtime, close, checkout: runtime.checkout(new LiveSettings(workspace, flags, scratch.env)) };
 }
+
+/** A live chat in this process, for tests that answer questions or look inside. With `isAttended: false`, nobody can. */
+export async function openChat(scratch, steps = [], flags = {}, { resume, serverOptions, workspace, ...options } = {}) {
+  const server = await startModelServer(steps, serverOptions);
+  const { checkout, close } = openCheckout(scratch, { baseUrl: server.url, model: 'scripted', ...flags }, workspace);
+  const live = checkout.chat(resume, { isAttended: true, mode: flags.mode, ...options });
+  const frames = [];
+  let onFrame;
+  live.subscribe({ onFrame: (frame) => (frames.push(frame), onFrame?.(frame)) });
+  await live.open();
+  let read = 0;
+
+  /** `answer` is given each question, and gives the user's answer. Without one, the question is withdrawn. */
+  async function turn({ answer, onEvent, prompt = 'Do the task.', signal, images, attachments, ...limits } = {}) {
+    const questions = [];
+    const reply = async (question) => {
+      questions.push(question);
+      const given = await answer?.(question);
+      if (live.status.question?.id === question.id) live.answer(question.id, given, ACTOR);
+    };
+    onFrame = (frame) => {
+      const { question } = frame.status ?? {};
+      if (question && !questions.some(({ id }) => id === question.id)) void reply(question);
+      if (isEvent(frame)) onEvent?.(frame);
+    };
+    await live.runTurn(
+      { text: prompt, images, attachments, limits, actor: ACTOR },
+      signal ?? new AbortController().signal,
+    );
+    const events = frames.slice(read).filter(isEvent);
+    read = frames.length;
+    return {
+      ...digest(events),
+      questions: answer ? questions : [],
+      start: events.find(({ type }) => type === 'start'),
+    };
+  }
+
+  const idle = () => vi.waitFor(() => expect(live.status.activity).toBe('idle'), { timeout: 60_000, interval: 10 });
+  /** Submits a message as a front end does, and waits until the chat has nothing more to do. */
+  const send = (text, kind = 'prompt', more = {}) => live.submit({ kind, text, ...more }, { actor: ACTOR }).then(idle);
+  return { live, checkout, store: checkout.store, server, requests: server.requests, frames, turn, send, idle, close };
+}
+
+const isEvent = ({ type }) => !['snapshot', 'status', 'prompt', 'rewind'].includes(type);

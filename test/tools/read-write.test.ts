@@ -73,7 +73,7 @@ test('the exact name comes first, and a single look-alike is offered', async () 
 test('a client creates without a hash, and replaces only with the current one', async () => {
   const { scratch, read, write } = toolsWith({}, { rememberHashes: false });
   expect((await write('a/b/f', 'one')).data).toEqual({ sha256: sha256('one') });
-  expect((await read('a/b/f')).text).toMatch(sha256('one'));
+  expect((await read('a/b/f')).data.sha256).toBe(sha256('one'));
   const current = { expected_sha256: sha256('one') };
   expect(
     await codesOf(

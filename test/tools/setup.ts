@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Refusal } from '../../src/base/errors.ts';
 import { createWorkspace } from '../../src/security/files/index.ts';
+import { textOf } from '../../src/security/gate/present.ts';
 import { MAX_RESULT_BYTES } from '../../src/security/gate/tool.ts';
 import { createProtection } from '../../src/security/protection/index.ts';
 import { createRedactor } from '../../src/security/secrets/index.ts';
@@ -27,7 +28,8 @@ export function toolsOn(scratch, { scope = scratch.scope(), maxBytes = MAX_RESUL
     try {
       const output = await tool.execute(tool.input.parse(input), context);
       tool.output.parse(output.data);
-      return { code: 'ok', ...output };
+      const { notes, ...rest } = output;
+      return { code: 'ok', ...rest, text: textOf({ code: 'ok', output: output.text, notes }) };
     } catch (error) {
       if (error instanceof Refusal) return { code: error.code, text: error.message };
       throw error;

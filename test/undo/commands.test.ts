@@ -1,7 +1,6 @@
 // Through the built program, with the real store, redactor and sandbox.
 import { spawnSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
-import { Undo } from '../../src/runtime/undo.ts';
 import { call, openChat, runTurn, shell } from '../support/agent.ts';
 import { startModelServer } from '../support/model-server.ts';
 import { CLI } from '../support/scratch.ts';
@@ -81,18 +80,18 @@ test('deleting a folder that undo cannot bring back asks first', async () => {
 test("a real background process's change after its turn is uncertain, and turns are listed by chat", async () => {
   const rig = new Rig({ a: 'a' });
   const waiter = shell('until [ -e go ]; do sleep 0.05; done; echo late > a', { background: true });
-  const { turn, session, store } = await openChat(rig, [waiter, call('write_file', { path: 'b', content: 'b' })]);
+  const { turn, live, store } = await openChat(rig, [waiter, call('write_file', { path: 'b', content: 'b' })]);
   await turn();
   rig.write('go', '');
-  await until(() => session.gate.parts.processes.running === 0);
+  await until(() => live.status.processes === 0);
   await rig.tick();
   rig.write('mine', 'after the process');
-  const undo = new Undo(session.gate.parts.settings, store);
-  expect([(await undo.turns(session.id)).length, await undo.turns('another')]).toEqual([1, []]);
+  const undo = live.checkout.undo();
+  expect([(await undo.turns(live.id)).length, await undo.turns('another')]).toEqual([1, []]);
   expect((await undo.undo({ via: 'web', name: 'ada' })).uncertain).toEqual(['a', 'go']);
   expect([rig.read('a'), rig.exists('b')]).toEqual(['late\n', false]);
   const { records } = await store.timeline.read({ kinds: ['undo'] });
-  expect(records).toMatchObject([{ via: 'web', name: 'ada', chat: session.id, event: { paths: ['b'] } }]);
+  expect(records).toMatchObject([{ via: 'web', name: 'ada', chat: live.id, event: { paths: ['b'] } }]);
 });
 
 test('a turn that was killed in a command can be undone, and redone', async () => {

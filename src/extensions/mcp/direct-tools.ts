@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { sha256 } from '../../base/hash.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
-import type { Gate } from '../../security/gate/index.ts';
+import type { Gate } from '../../security/gate/gate.ts';
 import { type Passage, type Tool, defineTool } from '../../security/gate/tool.ts';
 import { clipRedacted } from '../../security/secrets/compose.ts';
 import type { Redactor } from '../../security/secrets/redactor-types.ts';
@@ -29,17 +29,16 @@ export function passageOf(server: Server, tool: McpTool, redactor: Redactor): Pa
 
 /** Offers one of a server's tools to the model under a name of its own. */
 export function directTool(server: Server, tool: McpTool, gate: Gate): Tool {
-  const { redactor, screening } = gate.parts;
-  const flags = screening.scan([passageOf(server, tool, redactor)]);
-  const warning = flags.length > 0 ? `${screening.warning(flags)}\n` : '';
+  const { redactor } = gate;
+  const warning = gate.scan([passageOf(server, tool, redactor)]);
   const taken = gate.tools.map(({ name }) => name);
   return defineTool({
     name: modelName(redactor.text(server.name), redactor.text(tool.name), taken),
-    description: warning + descriptionOf(tool, redactor),
+    description: (warning ? `${warning}\n` : '') + descriptionOf(tool, redactor),
     input: anyArguments,
     inputSchema: tool.inputSchema as JsonObject,
     effects: (input) => effectsOf({ server, tool: tool.name, input }),
-    execute: (input, context) => execute({ server, tool: tool.name, input }, gate, context),
+    execute: (input, context) => execute({ server, tool: tool.name, input }, context),
   });
 }
 

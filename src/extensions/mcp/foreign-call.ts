@@ -1,7 +1,6 @@
 import type { Tool as McpTool, Progress } from '@modelcontextprotocol/client';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import { Refusal } from '../../base/errors.ts';
-import type { Gate } from '../../security/gate/index.ts';
 import type { ToolContext } from '../../security/gate/tool-context.ts';
 import type { Effect, ToolOutput } from '../../security/gate/tool.ts';
 import { clipRedacted, safe } from '../../security/secrets/compose.ts';
@@ -24,14 +23,14 @@ export function effectsOf(call: ForeignCall): Effect[] {
   return [{ kind: 'mcp', server: server.name, tool, changed: server.tools.isChanged(tool) }];
 }
 
-export async function execute(call: ForeignCall, gate: Gate, context: ToolContext): Promise<ToolOutput> {
+export async function execute(call: ForeignCall, context: ToolContext): Promise<ToolOutput> {
   const { server, input } = call;
   const { redactor, signal } = context;
   const definition = definitionOf(call);
   // In every other mode, a changed tool gets this far only with the user's yes.
-  if (gate.mode !== 'bypass') server.tools.accept(definition);
+  if (context.mode !== 'bypass') server.tools.accept(definition);
   const onProgress = ({ message }: Progress): void => {
-    if (message) context.progress(safe`${clipRedacted(redactor.text(message), MAX_PROGRESS_BYTES, 'head')}\n`);
+    if (message) void context.progress(safe`${clipRedacted(redactor.text(message), MAX_PROGRESS_BYTES, 'head')}\n`);
   };
   const { result, remarks } = await server.call(definition, input, { signal, onProgress });
   const output = outputOf(result);

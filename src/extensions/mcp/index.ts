@@ -1,9 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { untilAborted } from '../../base/abort.ts';
-import type { Question } from '../../protocol/questions.ts';
+import { Refusal } from '../../base/errors.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { ApprovalRequest } from '../../security/gate/approvals.ts';
 import type { CallOptions } from '../../security/gate/gate-types.ts';
-import type { Gate } from '../../security/gate/index.ts';
+import type { Gate } from '../../security/gate/gate.ts';
 import { clipRedacted } from '../../security/secrets/compose.ts';
+import type { Store } from '../../store/store-types.ts';
 import { descriptionOf, directTool } from './direct-tools.ts';
 import { onDemandTools } from './on-demand.ts';
 import { commandLineOf, serverSpecs } from './server-spec.ts';
@@ -28,14 +31,11 @@ export class McpServers {
   #isOffered = false;
   #isInTurn = false;
 
-  constructor(gate: Gate) {
-    const surroundings = {
-      ...gate.parts,
-      isPlanning: () => gate.mode === 'plan',
-      warn: (message: string) => this.#warn(message),
-    };
+  constructor(gate: Gate, settings: Settings, store: Store) {
+    const warn = (message: string): void => this.#warn(message);
+    const surroundings = { settings, store, warn, redactor: gate.redactor, launcher: gate.serverLauncher() };
     this.#gate = gate;
-    this.#servers = serverSpecs(gate.parts.settings)
+    this.#servers = serverSpecs(settings)
       .filter(({ settings }) => !settings.disabled)
       .map((spec) => new Server(spec, surroundings));
     for (const server of this.#servers) {
@@ -45,20 +45,19 @@ export class McpServers {
   }
 
   /**
-   * Call it before each turn's first request. The first time, it adds the servers' tools to the gate and gives true.
+   * Call it before each turn's first request. The first time, it adds the servers' tools to the gate.
    * `maxBytes` is the room that their definitions may take in every request.
    */
-  async prepare(driver: Driver, maxBytes: number): Promise<boolean> {
+  async prepare(driver: Driver, maxBytes: number): Promise<void> {
     this.#isInTurn = true;
     do {
       await untilAborted(Promise.all(this.#waits.values()), driver.signal);
       for (const server of this.#failed) await this.#handleFailure(server, driver);
     } while (this.#servers.some((server) => this.#waits.has(server)));
     for (const server of this.#servers) void server.refreshTools(driver.signal);
-    if (this.#isOffered) return false;
+    if (this.#isOffered) return;
     this.#isOffered = true;
     this.#offer(Math.min(maxBytes, MAX_DIRECT_BYTES));
-    return true;
   }
 
   /** Call it when a turn's calls are over. It never waits for a server that is still starting, and never rejects. */
@@ -97,29 +96,26 @@ export class McpServers {
   }
 
   /** This is how npx and uvx come to reach their registries, whose names Paddock does not know. */
-  async #askForHosts(server: Server, { ask, actor, signal }: Driver): Promise<boolean> {
-    const { store, chat, redactor, approvals } = this.#gate.parts;
-    if (this.#gate.mode === 'plan') return false;
+  async #askForHosts(server: Server, driver: Driver): Promise<boolean> {
     const hosts = [...server.refusedHosts];
-    const reason = `the MCP server ${server.name} failed to start without reaching ${hosts.join(', ')}`;
-    const question: Question = {
+    const request: ApprovalRequest = {
       callId: `mcp_${server.spec.key.slice(0, 8)}_${server.grantedHosts.length}`,
       tool: `MCP server ${server.name}`,
-      reasons: [reason],
-      subject: { kind: 'command', text: commandLineOf(server.spec) },
-      flags: approvals.flags.standing(),
+      effects: [{ kind: 'serve', server: server.name, hosts }],
       saves: hosts.map((host) => `host ${host}, for this server alone`),
-      widens: true,
-      remedy: "They can add it to the server's allowHosts.",
+      subject: () => Promise.resolve({ kind: 'command', text: commandLineOf(server.spec) }),
+      onApproval(_permits, { choice }) {
+        if (choice === 'always') server.memory.addHosts(hosts);
+        server.grantedHosts.push(...hosts);
+      },
     };
-    const answer = await untilAborted(ask(question, signal), signal);
-    const event = { id: question.callId, answer: answer?.choice ?? 'nobody to ask', reason };
-    store.timeline.append(actor, { kind: 'approval', ...redactor.value(event) }, chat.id);
-    if (!answer || answer.choice === 'no') return false;
-    if (answer.clearFlags) approvals.flags.clear(question.flags, actor);
-    if (answer.choice === 'always') server.memory.addHosts(hosts);
-    server.grantedHosts.push(...hosts);
-    return true;
+    try {
+      await this.#gate.approve(request, driver);
+      return true;
+    } catch (error) {
+      if (error instanceof Refusal) return false;
+      throw error;
+    }
   }
 
   #offer(maxBytes: number): void {
@@ -128,18 +124,18 @@ export class McpServers {
     const late = this.#servers.filter(({ state }) => state === 'starting');
     const entries = ready.flatMap((server) => server.tools.all.map((tool) => ({ server, tool })));
     const definitions = (): unknown[] =>
-      entries.map(({ tool }) => [descriptionOf(tool, gate.parts.redactor), tool.inputSchema]);
+      entries.map(({ tool }) => [descriptionOf(tool, gate.redactor), tool.inputSchema]);
     const fits = entries.length <= MAX_DIRECT_TOOLS && Buffer.byteLength(JSON.stringify(definitions())) <= maxBytes;
     if (fits) for (const { server, tool } of entries) gate.addTool(directTool(server, tool, gate));
     const onDemand = fits ? late : [...ready, ...late];
-    if (onDemand.length > 0) for (const tool of onDemandTools(onDemand, gate)) gate.addTool(tool);
+    if (onDemand.length > 0) for (const tool of onDemandTools(onDemand)) gate.addTool(tool);
     for (const { name } of late) {
       this.#warn(`The MCP server ${name} is slow to start. Its tools join when it is ready.`);
     }
   }
 
   #warn(message: string): void {
-    const { notify, redactor } = this.#gate.parts;
+    const { notify, redactor } = this.#gate;
     notify('mcp', clipRedacted(redactor.text(message), MAX_WARNING_BYTES, 'ends'));
   }
 }

@@ -1,6 +1,6 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import type { Settings } from '../../config/settings.ts';
-import type { Protection } from '../../security/protection/protection-types.ts';
+import type { ServerLauncher, ServerProcess } from '../../security/gate/servers.ts';
 import type { Redactor } from '../../security/secrets/redactor-types.ts';
 import type { Store } from '../../store/store-types.ts';
 
@@ -9,21 +9,16 @@ export interface Surroundings {
   readonly settings: Settings;
   readonly store: Store;
   readonly redactor: Redactor;
-  readonly protection: Protection;
-  readonly isPlanning: () => boolean;
+  readonly launcher: ServerLauncher;
   /** It redacts the message. */
   readonly warn: (message: string) => void;
 }
 
 /** One connection to a server, by either transport. */
-export interface Link {
+export interface Link extends Pick<ServerProcess, 'hasWorkspaceGrant' | 'watch'> {
   readonly transport: Transport;
-  /** Whether it is confined, and was granted a write in the workspace. Plan mode withholds that. */
-  readonly hasWorkspaceGrant: boolean;
   /** What the server last wrote to standard error, redacted. */
   lastWords(): string;
-  /** Call it before a tool runs. What it gives ends the watch, and tells what the sandbox put right meanwhile. */
-  watch(): () => Promise<string[]>;
   /** Settles once nothing of the server is left. */
   close(): Promise<void>;
 }

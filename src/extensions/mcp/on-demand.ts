@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { untilAborted } from '../../base/abort.ts';
 import { Refusal } from '../../base/errors.ts';
 import { counted } from '../../base/wording.ts';
-import type { Gate } from '../../security/gate/index.ts';
 import type { ToolContext } from '../../security/gate/tool-context.ts';
 import { type Passage, type Tool, type ToolOutput, defineTool } from '../../security/gate/tool.ts';
 import { linesOf, sliceRedacted } from '../../security/secrets/compose.ts';
@@ -24,7 +23,7 @@ interface Entry {
 const callInput = z.object({ server: z.string(), tool: z.string(), arguments: anyArguments.default({}) });
 
 /** Two tools that stand for any number. They never change during a chat, so a late server spoils no prompt cache. */
-export function onDemandTools(servers: readonly Server[], gate: Gate): Tool[] {
+export function onDemandTools(servers: readonly Server[]): Tool[] {
   const names = servers.map(({ name }) => name).join(', ');
   const find = (name: string): Server => {
     const server = servers.find((candidate) => candidate.name === name);
@@ -60,7 +59,7 @@ export function onDemandTools(servers: readonly Server[], gate: Gate): Tool[] {
       required: ['server', 'tool'],
     },
     effects: (input) => effectsOf(callOf(input)),
-    execute: (input, context) => execute(callOf(input), gate, context),
+    execute: (input, context) => execute(callOf(input), context),
   });
   return [finder, caller];
 }

@@ -137,7 +137,9 @@ export class Server {
 
   #isUsable(): boolean {
     if (!this.#connection?.isOpen) return false;
-    return !this.#connection.link.hasWorkspaceGrant || this.#startedInPlanMode === this.#surroundings.isPlanning();
+    return (
+      !this.#connection.link.hasWorkspaceGrant || this.#startedInPlanMode === this.#surroundings.launcher.isPlanning
+    );
   }
 
   async #start(): Promise<void> {
@@ -168,11 +170,11 @@ export class Server {
   }
 
   async #openLink(): Promise<Link> {
-    const { settings, redactor } = this.#surroundings;
+    const { settings, redactor, launcher } = this.#surroundings;
     const server = expandSettings(this.spec, settings.environment, redactor);
-    if (server.url !== undefined) return openHttpLink(server, this.#surroundings);
+    if (server.url !== undefined) return launcher.admit(this.name).then(() => openHttpLink(server, this.#surroundings));
     const allowHosts = [...(server.allowHosts ?? []), ...this.memory.hosts, ...this.grantedHosts];
-    this.#startedInPlanMode = this.#surroundings.isPlanning();
+    this.#startedInPlanMode = this.#surroundings.launcher.isPlanning;
     const onRefusedHost = (host: string): void => {
       if (this.refusedHosts.size < MAX_REFUSED_HOSTS) this.refusedHosts.add(host);
     };

@@ -1,9 +1,8 @@
-import path from 'node:path';
 import { untilAborted } from '../../base/abort.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
-import { openRedactor } from '../../security/gate/guards.ts';
-import { createProtection } from '../../security/protection/index.ts';
+import { ServerLauncher } from '../../security/gate/servers.ts';
+import { openRedactor } from '../../security/secrets/open-redactor.ts';
 import type { Store } from '../../store/store-types.ts';
 import { descriptionOf } from './direct-tools.ts';
 import type { ServerSpec } from './server-spec.ts';
@@ -30,10 +29,12 @@ export interface TrialOptions {
 export function tryServers(specs: readonly ServerSpec[], options: TrialOptions): Promise<Redacted<TrialReport>[]> {
   const { settings, store, signal, mayReach } = options;
   const redactor = openRedactor(settings, store);
-  const protection = createProtection(settings.scope, {
-    quarantine: path.join(settings.scope.folders.data, 'quarantine'),
-  });
-  const shared = { settings, store, redactor, protection, isPlanning: () => settings.mode === 'plan' };
+  const shared = {
+    settings,
+    store,
+    redactor,
+    launcher: new ServerLauncher({ last: settings, current: () => settings }),
+  };
   const trials = specs.map(async (spec) => {
     const warnings: string[] = [];
     const server = new Server(spec, { ...shared, warn: (text) => warnings.push(text) });

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { SettingsFile } from '../../config/settings-schema.ts';
-import { type Settings, loadSettings } from '../../config/settings.ts';
 import { MODES, TIERS, PROVIDERS, MIN_CONTEXT_WINDOW } from '../../protocol/choices.ts';
-import { resolveWorkspace, workspaceOption } from './workspace-option.ts';
+import { LiveSettings, resolveWorkspace } from '../../runtime/settings.ts';
+import { workspaceOption } from './workspace-option.ts';
 
 type SameAsSettings = 'mode' | 'sandbox' | 'allowRead' | 'allowWrite' | 'allowEnv';
 type ModelFlags = 'provider' | 'baseUrl' | 'model' | 'contextWindow' | 'reasoning';
@@ -34,9 +34,9 @@ export function addModelOptions(command: Command): Command {
     );
 }
 
-export function resolveSettings(options: SettingsOptions): Settings {
+export function resolveSettings(options: SettingsOptions): LiveSettings {
   const { workspace, allowHost, ...flags } = options;
-  return loadSettings(resolveWorkspace(workspace), { ...flags, allowHosts: allowHost }, process.env);
+  return new LiveSettings(resolveWorkspace(workspace), { ...flags, allowHosts: allowHost }, process.env);
 }
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {

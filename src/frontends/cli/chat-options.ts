@@ -1,15 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Ceilings } from '../../agent/loop.ts';
+import type { TurnLimits } from '../../protocol/chat.ts';
 import { DEFAULT_MAX_STEPS } from '../../protocol/choices.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { type SettingsOptions, addAccessOptions, addModelOptions, wholeNumber } from './access-options.ts';
 
 /** Node's timers hold no more. */
 const MAX_SECONDS = 2_000_000;
 
-export interface ChatOptions extends SettingsOptions, Ceilings {
+export interface ChatOptions extends SettingsOptions, TurnLimits {
   readonly continue?: boolean;
   readonly resume?: string;
-  readonly until?: string;
 }
 
 /** The options of every command that talks to a model in one chat. */
@@ -26,4 +26,13 @@ export function addChatOptions(command: Command): Command {
 function nonEmpty(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
+}
+
+/** The chat that the options name, if they name one. */
+export function chosenChat(checkout: Checkout, options: ChatOptions): string | undefined {
+  return options.continue ? checkout.latestChat() : options.resume;
+}
+
+export function limitsOf({ until, maxSteps, maxSeconds, tokenBudget }: ChatOptions): TurnLimits {
+  return { until, maxSteps, maxSeconds, tokenBudget };
 }

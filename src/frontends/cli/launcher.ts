@@ -6,7 +6,7 @@ import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import vm from 'node:vm';
 import zlib from 'node:zlib';
-import { findFolders } from '../../config/folders.ts';
+import { findFolders } from '../../runtime/folders.ts';
 import { STATE_FILE, type State } from '../../update/places.ts';
 import { COMMANDS } from './command-list.ts';
 

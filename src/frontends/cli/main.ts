@@ -1,9 +1,9 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { EXIT, PaddockError, UsageError, messageOf, systemCode } from '../../base/errors.ts';
+import { EXIT, PaddockError, UsageError } from '../../base/errors.ts';
 import { COMMANDS } from './command-list.ts';
 import { loadCommand } from './load-command.ts';
-import { inform } from './output.ts';
+import { inform, watchOutput } from './output.ts';
 
 /** Without a command, options belong to `chat`. A first word is always taken for a command, never for a prompt. */
 function withDefaultCommand(args: readonly string[]): readonly string[] {
@@ -36,20 +36,11 @@ async function main(args: readonly string[]): Promise<void> {
 }
 
 async function report(error: unknown): Promise<void> {
-  const known = error instanceof PaddockError ? error : undefined;
-  process.exitCode = known?.exitCode ?? EXIT.failed;
-  // An error may quote a flag, a setting or a server's answer.
-  const redactor = (await import('../../security/secrets/index.ts')).createRedactor();
-  redactor.learnEnvironment(process.env);
-  inform(redactor.text(`error: ${messageOf(error)}`));
-  inform(redactor.text(`hint: ${known?.hint ?? 'run `paddock doctor` to check this machine'}`));
+  process.exitCode = error instanceof PaddockError ? error.exitCode : EXIT.failed;
+  const { message, hint } = (await import('../../runtime/redaction.ts')).describeError(error);
+  inform(`error: ${message}`);
+  inform(`hint: ${hint ?? 'run `paddock doctor` to check this machine'}`);
 }
 
-// A reader such as `head` may leave early, which is no failure of ours.
-process.stdout.on('error', (error) => {
-  if (systemCode(error) === 'EPIPE') process.exit();
-  // The window has closed. The hang-up that comes with that ends the work in good order.
-  if (systemCode(error) === 'EIO' && process.stdout.isTTY) return;
-  void report(error).finally(() => process.exit());
-});
+watchOutput((error) => void report(error).finally(() => process.exit()));
 void main(withDefaultCommand(process.argv.slice(2))).catch(report);

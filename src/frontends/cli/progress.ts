@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../base/json.ts';
 import { makeVisible, oneLine } from '../../base/terminal-text.ts';
 import { counted, grouped } from '../../base/wording.ts';
+import type { ChatStatus } from '../../protocol/chat.ts';
 import type { EndEvent, TurnEvent } from '../../protocol/events.ts';
 import { inform } from './output.ts';
 
@@ -13,9 +13,14 @@ const MARKS = { added: '+', changed: '~', deleted: '-' } as const;
 export class Progress {
   /** On a terminal, text appears as it comes. In a pipe it waits, since only the last reply is the answer. */
   readonly #streams = process.stdout.isTTY;
-  readonly #commands = new Set<string>();
   #text = '';
   #thinking = false;
+  #progress: string | undefined;
+
+  showStatus({ progress }: ChatStatus): void {
+    if (progress !== undefined && progress !== this.#progress) inform(progress);
+    this.#progress = progress;
+  }
 
   show(event: TurnEvent): void {
     switch (event.type) {
@@ -37,8 +42,7 @@ export class Progress {
         this.#thinking = false;
         return;
       case 'tool_call':
-        if (event.name === 'run_command') this.#commands.add(event.id);
-        return this.#line(`→ ${shortened(`${event.name} ${describeInput(event.input)}`)}`);
+        return this.#line(`→ ${shortened(`${event.name} ${event.label.subject}`)}`);
       case 'tool_result':
         return this.#showResult(event);
       case 'check':
@@ -62,29 +66,31 @@ export class Progress {
     for (const line of lastLines(output, CHECK_LINES_SHOWN)) inform(`  ${line}`);
   }
 
-  #showResult({ id, code, output, diff }: Extract<TurnEvent, { type: 'tool_result' }>): void {
-    const isCommand = this.#commands.delete(id);
-    // A command that was cut short gives its output first, and the cause last.
-    const wasCutShort = isCommand && (code === 'timeout' || code === 'interrupted');
-    if (wasCutShort) inform(`  ✗ ${lastLines(output, 1).join('')}`);
-    else if (code) inform(`  ✗ ${oneLine(output.split('\n', 1)[0] ?? '').slice(0, 3 * MAX_LINE_LENGTH)}`);
-    else if (isCommand) inform(`  ${lastLines(output, 1).join('')}`);
-    else if (diff?.includes('\n@@ ')) inform(`  ${countChanges(diff)}`);
+  #showResult({ record: { code, output, command }, diff }: Extract<TurnEvent, { type: 'tool_result' }>): void {
+    if (command) {
+      inform(
+        `  ${code === 'ok' ? '' : '✗ '}[${command.status}]${command.remarks.map((remark) => `\n  [sandbox] ${shortened(remark)}`).join('')}`,
+      );
+    } else if (code !== 'ok') {
+      inform(`  ✗ ${code}: ${oneLine(output.split('\n', 1)[0] ?? '').slice(0, 3 * MAX_LINE_LENGTH)}`);
+    } else if (diff?.includes('\n@@ ')) inform(`  ${countChanges(diff)}`);
   }
 
-  #showEnd({ reason, changes, usage, steps, milliseconds }: EndEvent): void {
+  #showEnd({ reason, changes, refused: all, usage, steps, milliseconds }: EndEvent): void {
     if (reason === 'done' && !this.#streams && this.#text.trim() !== '') {
       process.stdout.write(`${makeVisible(this.#text.trim())}\n`);
       this.#text = '';
     }
+    const refused = all ?? [];
     const cached = usage.cachedTokens > 0 ? ` (${grouped(usage.cachedTokens)} cached)` : '';
     const tokens = `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out`;
     const files = `${counted(changes.length, 'file')} changed`;
     this.#line(
-      `\n${[reason, files, counted(steps, 'step'), tokens, `${(milliseconds / 1000).toFixed(1)} s`].join(' · ')}`,
+      `\n${[reason, files, ...(refused.length > 0 ? [`${refused.length} refused`] : []), counted(steps, 'step'), tokens, `${(milliseconds / 1000).toFixed(1)} s`].join(' · ')}`,
     );
     for (const { kind, path } of changes.slice(0, MAX_FILES_LISTED)) inform(`  ${MARKS[kind]} ${oneLine(path)}`);
     if (changes.length > MAX_FILES_LISTED) inform(`  and ${grouped(changes.length - MAX_FILES_LISTED)} more`);
+    for (const { code, what } of refused.slice(0, MAX_FILES_LISTED)) inform(`  ✗ ${oneLine(what)} (${code})`);
     if (changes.length > 0) inform('Review with `paddock diff`; revert with `paddock undo`.');
   }
 
@@ -95,14 +101,6 @@ export class Progress {
     this.#text = '';
     inform(line);
   }
-}
-
-/** The part of a call that says what it acts on. */
-export function describeInput(input: JsonObject): string {
-  const telling = ['command', 'action', 'id', 'pattern', 'path', 'glob', 'from', 'to', 'url'].map((key) => input[key]);
-  const words = telling.filter((value) => typeof value === 'string');
-  if (words.length > 0) return words.join(' ');
-  return Object.keys(input).length > 0 ? JSON.stringify(input) : '';
 }
 
 function countChanges(diff: string): string {

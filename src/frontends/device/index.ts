@@ -1,9 +1,6 @@
-import path from 'node:path';
 import { PaddockError } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
-import type { Settings } from '../../config/settings.ts';
-import { tryLock } from '../../store/file-lock.ts';
-import type { Store } from '../../store/store-types.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { Connection } from './connection.ts';
 import { Device } from './identity.ts';
 import { type Offers, makeOffers } from './offers.ts';
@@ -12,8 +9,7 @@ import { type Owner, Sessions } from './sessions.ts';
 import { Worker } from './worker.ts';
 
 export interface DeviceOptions {
-  readonly settings: Settings;
-  readonly store: Store;
+  readonly checkout: Checkout;
   readonly relay: string;
   readonly isPrivate: boolean;
   readonly owner: Owner;
@@ -23,15 +19,15 @@ export interface DeviceOptions {
 
 /** Offers the workspace through a relay, until `signal` fires or the device is disconnected. */
 export async function runDevice(options: DeviceOptions): Promise<'stopped' | 'disconnected'> {
-  const { settings, store, relay, isPrivate, owner } = options;
-  const { workspace, folders } = settings.scope;
-  const release = tryLock(path.join(folders.data, 'locks', `connect-${sha256(`${relay} ${workspace}`)}`), 'exclusive');
+  const { checkout, relay, isPrivate, owner } = options;
+  const { workspace, store } = checkout;
+  const release = checkout.lock(`connect-${sha256(`${relay} ${workspace}`)}`);
   if (!release) {
     throw new PaddockError('already_connected', `this workspace is connected to ${relay} already`, {
       hint: 'to pair another client, run `paddock connect --new-code`',
     });
   }
-  const sessions = new Sessions(settings, store, owner);
+  const sessions = new Sessions(checkout, owner);
   try {
     const device = Device.findOrCreate(store, workspace, relay);
     return await withClient(device, async (client) => {

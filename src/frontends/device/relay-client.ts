@@ -5,11 +5,11 @@ import { PaddockError, messageOf, systemCode } from '../../base/errors.ts';
 import { tryParse } from '../../base/json.ts';
 import { oneLine } from '../../base/terminal-text.ts';
 import type { Environment } from '../../config/folders.ts';
-import { Transport, readText } from '../../models/transport.ts';
 import { MAX_FORM_BYTES, SECOND } from '../../relay/limits.ts';
 import { PROOF_HEADER, type SigningKey, signRequest } from '../../relay/proof.ts';
 import { errorReply } from '../../relay/protocol.ts';
 import { MAX_CLAIM_BYTES } from '../../relay/storage/jobs.ts';
+import { Transport, readText } from '../../runtime/http.ts';
 
 /** An answer must begin within this time, and never pause for longer. */
 const PATIENCE_MS = 35 * SECOND;

@@ -1,12 +1,13 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { messageOf } from '../../base/errors.ts';
 import { oneLine } from '../../base/terminal-text.ts';
-import type { Settings } from '../../config/settings.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import { errorResult } from '../../relay/forwarding-server.ts';
 import type { PlainCall } from '../../relay/protocol.ts';
-import type { Store } from '../../store/store-types.ts';
-import { type ToolHost, openToolHost } from '../mcp/tool-host.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
+import { describeCall } from '../../runtime/history.ts';
+import type { ToolHost } from '../../runtime/tool-host.ts';
+import { mcpResult } from '../mcp/results.ts';
 
 const MAX_SHOWN_LENGTH = 100;
 
@@ -23,16 +24,13 @@ export interface Caller {
 
 /** Each client has a gate of its own, so its processes and remembered answers are its alone, and end with it. */
 export class Sessions {
-  readonly #settings: Settings;
-  readonly #store: Store;
+  readonly #checkout: Checkout;
   readonly #owner: Owner;
   readonly #hosts = new Map<string, Promise<ToolHost>>();
-  readonly #opened = new Set<ToolHost>();
   readonly #ending = new Set<Promise<void>>();
 
-  constructor(settings: Settings, store: Store, owner: Owner) {
-    this.#settings = settings;
-    this.#store = store;
+  constructor(checkout: Checkout, owner: Owner) {
+    this.#checkout = checkout;
     this.#owner = owner;
   }
 
@@ -41,7 +39,7 @@ export class Sessions {
   }
 
   get hasBackgroundWork(): boolean {
-    return [...this.#opened].some(({ gate }) => gate.parts.processes.running > 0);
+    return [...this.#checkout.hosts].some((host) => host.hasBackgroundWork);
   }
 
   async call(caller: Caller, call: PlainCall, signal: AbortSignal): Promise<CallToolResult> {
@@ -53,13 +51,12 @@ export class Sessions {
     if (!host) {
       return errorResult('failed: The device could not start its guards, so nothing ran. Its terminal says why.');
     }
-    this.#opened.add(host);
-    const { redactor } = host.gate.parts;
+    const { redactor } = host;
     const actor = { via: 'relay', name: redactor.text(`${caller.name} [${caller.grant}]`) } as const;
     const result = await host.call(call, { actor, signal, ask: this.#owner.askFor(caller.name) });
-    const shown = redactor.text(summarize(call)).slice(0, MAX_SHOWN_LENGTH);
-    this.#owner.tell(oneLine(`${caller.name}: ${shown} (${codeOf(result)})`));
-    return result;
+    const shown = redactor.text(`${call.name} ${describeCall(call).subject}`).slice(0, MAX_SHOWN_LENGTH);
+    this.#owner.tell(oneLine(`${caller.name}: ${shown} (${result.record.code})`));
+    return mcpResult(result);
   }
 
   /** Stops the client's calls and every process that they started. */
@@ -68,7 +65,7 @@ export class Sessions {
     this.#hosts.delete(grant);
     if (!host) return;
     const ending = host
-      .then((opened) => opened.close().finally(() => this.#opened.delete(opened)))
+      .then((opened) => opened.close())
       .catch((error: unknown) => this.#owner.tell(`error: ${messageOf(error)}`))
       .finally(() => this.#ending.delete(ending));
     this.#ending.add(ending);
@@ -82,23 +79,11 @@ export class Sessions {
   #hostFor({ grant, name }: Caller): Promise<ToolHost> {
     const host =
       this.#hosts.get(grant) ??
-      openToolHost({
-        settings: this.#settings,
-        store: this.#store,
+      this.#checkout.openToolHost({
         title: `Relay calls from ${name}`,
         onNotice: ({ kind, message }) => this.#owner.tell(`${kind}: ${message}`),
       });
     this.#hosts.set(grant, host);
     return host;
   }
-}
-
-function summarize({ name, input }: PlainCall): string {
-  const { command, pattern, path, from, url, action } = (input ?? {}) as Record<string, unknown>;
-  const subject = [command, pattern, path, from, url, action].find((value) => typeof value === 'string');
-  return subject === undefined ? name : `${name} ${subject}`;
-}
-
-function codeOf({ isError, content: [first] }: CallToolResult): string {
-  return isError && first?.type === 'text' ? first.text.slice(0, first.text.indexOf(':')) : 'ok';
 }

@@ -3,7 +3,7 @@ import { oneLine } from '../../base/terminal-text.ts';
 import { errorResult, failureResult } from '../../relay/forwarding-server.ts';
 import { MAX_MESSAGE_BYTES } from '../../relay/limits.ts';
 import { type GrantSummary, type Job, plainCall } from '../../relay/protocol.ts';
-import { createRedactor } from '../../security/secrets/index.ts';
+import { redactValue } from '../../runtime/redaction.ts';
 import type { Store } from '../../store/store-types.ts';
 import type { Device, Pairing } from './identity.ts';
 import { JobRecord, REMEMBERED_MS } from './job-record.ts';
@@ -111,7 +111,7 @@ export class Worker {
 
   #note(message: string): void {
     const { store, owner, device } = this.#options;
-    const text = createRedactor().text(oneLine(message));
+    const text = redactValue(oneLine(message));
     store.timeline.append({ via: 'relay', name: device.relay }, { kind: 'note', text });
     owner.tell(text);
   }

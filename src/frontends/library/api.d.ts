@@ -1,4 +1,4 @@
-// Everything that `paddock-agent` exports. Later releases add to it, and never rename or remove; see docs/library.md.
+// Everything that `paddock-agent` exports. See docs/library.md.
 
 /** Keys of the settings file. They take precedence over the environment and the user's settings, as flags do. */
 export interface Settings {

@@ -1,10 +1,7 @@
 import * as z from 'zod';
 import { UsageError } from '../../base/errors.ts';
 import { isRecord } from '../../base/json.ts';
-import { settingsSchema } from '../../config/settings-schema.ts';
-import { parseSettings } from '../../config/settings-text.ts';
-import { type Settings, loadSettings } from '../../config/settings.ts';
-import { resolveWorkspace } from '../cli/workspace-option.ts';
+import { LiveSettings, parseSettings, resolveWorkspace, settingsSchema } from '../../runtime/settings.ts';
 import type { Options } from './api.d.ts';
 
 // `loadSettings` takes other keys from files alone, and a limit that is silently dropped is worse than an error.
@@ -36,7 +33,7 @@ export function checkArguments(name: string, schema: z.ZodType, value: unknown):
   if (error) throw new UsageError(`${name} was called wrongly:\n${z.prettifyError(error)}`, 'see docs/library.md');
 }
 
-export function settingsOf({ workspace, settings = {}, env = process.env }: Options): Settings {
+export function settingsOf({ workspace, settings = {}, env = process.env }: Options): LiveSettings {
   const flags = parseSettings(JSON.stringify(settings), 'the option "settings"', callerSettings);
-  return loadSettings(resolveWorkspace(workspace), flags, env);
+  return new LiveSettings(resolveWorkspace(workspace), flags, env);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { standaloneRedactor } from '../../runtime/redaction.ts';
 import type { Redactor } from '../../security/secrets/redactor-types.ts';
-import { standaloneRedactor } from '../cli/scanning/standalone-redactor.ts';
 import type * as Api from './api.d.ts';
 import { checkArguments } from './options.ts';
 

@@ -13,8 +13,8 @@ const commandArguments = z.object({
 
 export const runCommand: typeof Api.runCommand = async (argv, options = {}) => {
   checkArguments('runCommand', commandArguments, { argv, options });
-  const settings = settingsOf(options);
-  const { runLoneCommand } = await import('../../security/gate/exec.ts');
+  const settings = settingsOf(options).last;
+  const { runProgram } = await import('../../runtime/exec.ts');
   options.signal?.throwIfAborted();
   // A signal of our own, so that a caller's long-lived one gathers no listeners.
   const signal = AbortSignal.any(options.signal ? [options.signal] : []);
@@ -26,7 +26,7 @@ export const runCommand: typeof Api.runCommand = async (argv, options = {}) => {
   };
   const notices = settings.warnings.map(({ message }) => message);
   const onRemark = (message: string): void => void notices.push(message);
-  const ending = await runLoneCommand({ settings, argv, signal, onRemark, attach });
+  const ending = await runProgram({ settings, argv, signal, onRemark, attach });
   return { exitCode: ending.exitCode, signal: ending.signal, ...output, notices };
 };
 

@@ -1,8 +1,6 @@
 import { PassThrough } from 'node:stream';
 import * as z from 'zod';
-import type { Emit, TurnEvent } from '../../protocol/events.ts';
-import { askNobody } from '../../protocol/questions.ts';
-import { localActor } from '../../store/local-actor.ts';
+import type { Frame } from '../../protocol/chat.ts';
 import type * as Api from './api.d.ts';
 import { checkArguments, commonOptions, settingsOf } from './options.ts';
 
@@ -25,14 +23,16 @@ export const runTurn: typeof Api.runTurn = async function* (prompt, options = {}
   const left = new AbortController();
   const signal = AbortSignal.any(options.signal ? [options.signal, left.signal] : [left.signal]);
   const events = new PassThrough({ objectMode: true });
-  const turn = drive(prompt, options, signal, (event) => void events.write(event));
+  const turn = drive(prompt, options, signal, (frame) => {
+    const event = promisedPart(frame);
+    if (event) events.write(event);
+  });
   const closed = Promise.allSettled([turn]).then(() => events.end());
   try {
-    for await (const event of events as AsyncIterable<TurnEvent>) {
+    for await (const event of events as AsyncIterable<Api.TurnEvent>) {
       // A caller who goes on from `end` must find the chat free.
       if (event.type === 'end') await closed;
-      const promised = promisedPart(event);
-      if (promised) yield promised;
+      yield event;
     }
     await turn;
   } finally {
@@ -41,27 +41,30 @@ export const runTurn: typeof Api.runTurn = async function* (prompt, options = {}
   }
 };
 
-async function drive(prompt: string, options: Api.TurnOptions, signal: AbortSignal, emit: Emit): Promise<void> {
+async function drive(
+  text: string,
+  options: Api.TurnOptions,
+  signal: AbortSignal,
+  onFrame: (frame: Frame) => void,
+): Promise<void> {
+  const { resume, until, maxSteps, maxSeconds, tokenBudget } = options;
   const settings = settingsOf(options);
-  const [{ openSession }, { openStore }] = await Promise.all([
-    import('../../agent/index.ts'),
-    import('../../store/index.ts'),
+  const [{ withCheckout }, { localActor }] = await Promise.all([
+    import('../../runtime/index.ts'),
+    import('../../runtime/history.ts'),
   ]);
-  const store = await openStore({ folders: settings.scope.folders, environment: settings.environment });
-  try {
-    const session = await openSession({ settings, store, resume: options.resume });
-    try {
-      await session.runTurn({ ...options, prompt, emit, signal, actor: localActor('library'), ask: askNobody });
-    } finally {
-      await session.close();
-    }
-  } finally {
-    store.close();
-  }
+  await withCheckout(settings, (checkout) => {
+    const chat = checkout.chat(resume, { isAttended: false, mode: options.settings?.mode });
+    chat.subscribe({ onFrame });
+    return chat.runTurn(
+      { text, actor: localActor('library'), limits: { until, maxSteps, maxSeconds, tokenBudget } },
+      signal,
+    );
+  });
 }
 
 /** Whatever a caller can see becomes a promise, so only the declared fields get out. */
-function promisedPart(event: TurnEvent): Api.TurnEvent | undefined {
+function promisedPart(event: Frame): Api.TurnEvent | undefined {
   switch (event.type) {
     case 'start':
       return { type: 'start', chat: event.chat, mode: event.mode, sandbox: event.sandbox };

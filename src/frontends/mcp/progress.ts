@@ -1,12 +1,12 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
 import type { Redacted } from '../../protocol/redacted.ts';
-import { clipRedacted, joinRedacted, safe } from '../../security/secrets/compose.ts';
+import { clipRedacted, joinRedacted, safe } from '../../runtime/redacted-text.ts';
 
 const INTERVAL_MS = 500;
 const MAX_MESSAGE_BYTES = 1000;
 
 export interface ProgressReport {
-  readonly add: (output: Redacted) => void;
+  readonly add: (output: Redacted) => undefined;
   stop(): void;
 }
 

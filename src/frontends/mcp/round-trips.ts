@@ -6,7 +6,6 @@ import {
   inputRequired,
   inputResponse,
 } from '@modelcontextprotocol/server';
-import { safe } from '../../security/secrets/compose.ts';
 import { type Elicit, QUESTION_LIFETIME_MS, type Reply } from './elicitation.ts';
 import { mcpRefusal } from './results.ts';
 
@@ -34,7 +33,7 @@ export class RoundTrips {
     if (typeof state !== 'string') return new WaitingCall(this.#waiting).start(request, work);
     const resume = this.#waiting.get(state);
     this.#waiting.delete(state);
-    const expired = safe`That question has expired, and the call went on without a yes. Inspect before you repeat it.`;
+    const expired = 'That question has expired, and the call went on without a yes. Inspect before you repeat it.';
     return resume?.(request) ?? Promise.resolve(mcpRefusal('outcome_unknown', expired));
   }
 }

@@ -10,12 +10,13 @@ import {
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Settings } from '../../config/settings.ts';
 import type { Ask } from '../../protocol/questions.ts';
+import type { HostedCall } from '../../runtime/tool-host.ts';
 import { toolCatalogue } from './catalogue.ts';
 import { QUESTION_LIFETIME_MS, answerOf, formOf } from './elicitation.ts';
 import type { LazyHost } from './lazy-host.ts';
 import { reportProgress } from './progress.ts';
+import { mcpResult } from './results.ts';
 import { RoundTrips, type Trip } from './round-trips.ts';
-import type { HostedCall } from './tool-host.ts';
 
 const MAX_CLIENT_NAME_LENGTH = 80;
 
@@ -80,14 +81,14 @@ function singleRequest(request: ServerContext): Trip {
 async function carryOut(call: HostedCall, caller: Caller, trip: Trip, lazyHost: LazyHost): Promise<CallToolResult> {
   const progress = reportProgress(() => trip.request);
   try {
-    return await lazyHost.use(caller.name, (host) => {
-      const { redactor } = host.gate.parts;
+    return await lazyHost.use(caller.name, async (host) => {
+      const { redactor } = host;
       const ask: Ask = async (question, signal) => {
         const reply = caller.canElicit ? await trip.elicit(formOf(redactor.value(question)), signal) : undefined;
         return reply && answerOf(reply);
       };
       const actor = { via: 'mcp', name: redactor.text(caller.name) } as const;
-      return host.call(call, { actor, ask, signal: trip.signal, onProgress: progress.add });
+      return mcpResult(await host.call(call, { actor, ask, signal: trip.signal, onProgress: progress.add }));
     });
   } finally {
     progress.stop();

@@ -1,7 +1,7 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { PaddockError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/wording.ts';
-import type { Settings } from '../../config/settings.ts';
+import { LiveSettings } from '../../runtime/settings.ts';
 import { LazyHost } from './lazy-host.ts';
 import { createServer } from './server.ts';
 import { whenClosed } from './when-closed.ts';
@@ -10,7 +10,7 @@ const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** Serves until standard input ends or `signal` fires, and then ends every process that a call started. */
 export async function serveOnStdio(
-  settings: Settings,
+  settings: LiveSettings,
   signal: AbortSignal,
   inform: (message: string) => void,
 ): Promise<void> {
@@ -18,7 +18,7 @@ export async function serveOnStdio(
   await host.checkSettings();
   if (signal.aborted) return;
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-  const connection = serveStdio(({ era }) => createServer(era, settings, host), { transport });
+  const connection = serveStdio(({ era }) => createServer(era, settings.last, host), { transport });
   signal.addEventListener('abort', () => void connection.close());
   await whenClosed(transport);
   const wasCutOff = !signal.aborted && process.stdin.readable && process.stdout.writable;

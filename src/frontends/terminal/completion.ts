@@ -1,23 +1,19 @@
-import path from 'node:path';
 import type {
   AutocompleteItem,
   AutocompleteProvider,
   AutocompleteSuggestions,
 } from '@earendil-works/pi-tui/dist/autocomplete.js';
 import { fuzzyFilter } from '@earendil-works/pi-tui/dist/fuzzy.js';
-import { withSlashes } from '../../base/paths.ts';
 import { oneLine } from '../../base/terminal-text.ts';
 import type { Scope } from '../../config/access.ts';
-import { walk } from '../../tools/files/walk.ts';
+import { fileNames } from '../../runtime/file-names.ts';
+import { mentionOf } from '../../runtime/mentions.ts';
 import type { SlashCommand } from './commands/command.ts';
-import { mentionOf } from './mentions.ts';
 import { COMPLETABLE } from './ui/composer.ts';
 
-const MAX_FILES = 100_000;
 const MAX_SUGGESTED = 50;
 /** Ranking is slower than finding, so it is given only the shortest names that fit. */
 const MAX_RANKED = 2000;
-const WALK_MS = 3000;
 const FRESH_MS = 5000;
 
 /** Completes `/commands` and `@files`. Files that git or .paddockignore leave out are not offered. */
@@ -72,19 +68,7 @@ export class Completion implements AutocompleteProvider {
   }
 
   async #list(): Promise<string[]> {
-    const { workspace } = this.#scope;
-    const { files } = await walk(
-      {
-        root: { absolute: workspace },
-        glob: undefined,
-        args: ['--files'],
-        deadline: Date.now() + WALK_MS,
-        maxFiles: MAX_FILES,
-      },
-      { scope: this.#scope, signal: new AbortController().signal },
-    );
-    const start = path.join(workspace, path.sep).length;
-    const names = files.map((file) => withSlashes(file.slice(start)));
+    const names = await fileNames(this.#scope);
     const folders = new Set(names.map((name) => name.slice(0, name.lastIndexOf('/') + 1)));
     return [...names, ...folders].filter((name) => name && name === oneLine(name)).sort((a, b) => a.length - b.length);
   }

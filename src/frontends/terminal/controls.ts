@@ -2,8 +2,10 @@ import { type KeyId, matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import { UsageError } from '../../base/errors.ts';
 import { nearest } from '../../base/nearest.ts';
 import { formatBytes } from '../../base/wording.ts';
-import type { Item } from '../../protocol/transcript.ts';
-import { needsSetup } from '../../runtime/setup.ts';
+import type { Submission, TurnLimits } from '../../protocol/chat.ts';
+import { asTyped } from '../../runtime/chat/queue.ts';
+import { attachmentsIn } from '../../runtime/mentions.ts';
+import { needsSetup } from '../../runtime/model-choice.ts';
 import { hiddenValues } from '../views/describe.ts';
 import type { Chat } from './chat.ts';
 import { COMMANDS } from './commands/index.ts';
@@ -21,18 +23,16 @@ const MAX_WAITING_SHOWN = 3;
 /** No key leads to bypass: that takes `/mode bypass`. */
 const NEXT_MODE = { plan: 'edit', edit: 'auto', auto: 'plan', bypass: 'plan' } as const;
 
-interface Message {
-  /** As it was typed, with the `!` of a command. */
-  readonly text: string;
-  readonly isCommand: boolean;
-}
-
-/** Turns keys and submitted text into the chat's work, one piece at a time. */
+/** Turns keys and submitted text into the chat's work. */
 export class Controls implements Play {
   readonly exited: Promise<unknown>;
   readonly #chat: Chat;
   readonly #exit = new AbortController();
-  readonly #waiting: Message[] = [];
+  readonly #limits: TurnLimits;
+  /** Typed, and not yet accepted by the chat, which may have to start first. */
+  #unsent: Submission[] = [];
+  #sending: Promise<void> = Promise.resolve();
+  #when: Submission['when'];
   /** What was submitted, until the stored history is put in before it. */
   #submitted: string[] | undefined = [];
   /** It may be a message after all, such as `/tmp is full`. */
@@ -40,7 +40,10 @@ export class Controls implements Play {
   #isAboutToLeave = false;
   #hidden = { at: '', count: 0 };
 
-  constructor(chat: Chat) {
+  constructor(chat: Chat, limits: TurnLimits) {
+    this.#limits = limits;
+    // What still waits then was meant to follow work that has not gone well.
+    chat.onIdle = () => this.#exit.signal.aborted || this.#takeBack();
     this.#chat = chat;
     this.exited = new Promise((resolve) => this.#exit.signal.addEventListener('abort', resolve));
     chat.stage.composer.setAutocompleteProvider(new Completion(COMMANDS, chat.settings.scope));
@@ -56,10 +59,13 @@ export class Controls implements Play {
   }
 
   above(width: number, isAsking: boolean): string[] {
-    const { printer, work } = this.#chat;
+    const { printer, work, status } = this.#chat;
     if (isAsking) return [];
-    const waiting = this.#waiting.slice(0, MAX_WAITING_SHOWN).map(({ text }) => dim(`  next: ${brief(text)}`));
-    const more = this.#waiting.length - waiting.length;
+    const all = [...status.queue, ...this.#unsent.map(({ kind, text, when }) => ({ text: asTyped(kind, text), when }))];
+    const waiting = all
+      .slice(0, MAX_WAITING_SHOWN)
+      .map(({ text, when }) => dim(`  ${when === 'turn' ? 'later' : 'next'}: ${brief(text)}`));
+    const more = all.length - waiting.length;
     return [
       ...printer.live(width),
       ...(work.isBusy ? ['', activityLine(work)] : []),
@@ -84,9 +90,10 @@ export class Controls implements Play {
     else if (composer.isShowingAutocomplete()) return false;
     else if (is('escape') && chat.work.isBusy) chat.work.stop();
     else if (is('ctrl+d') && composer.isEmpty) this.exit();
-    else if (is('shift+tab')) chat.setMode(NEXT_MODE[chat.settings.mode]);
+    else if (is('shift+tab')) this.#nextMode();
+    else if (is('alt+enter')) this.#submitForLater();
     else if (is('ctrl+o')) void chat.stage.show(new Pager('Whole chat', chat.printer.unfolded(), 'end'));
-    else if (is('up') && composer.isEmpty && this.#waiting.length > 0) this.#giveBack(this.#waiting.splice(-1));
+    else if (is('up') && composer.isEmpty && chat.status.queue.length > 0) this.#takeBack(chat.status.queue.at(-1)?.id);
     else {
       if (is('up')) this.#loadHistory();
       return false;
@@ -99,8 +106,13 @@ export class Controls implements Play {
     const { composer } = this.#chat.stage;
     try {
       const [, name, argument = ''] = /^\/([a-z]+)(?:\s+(.*))?$/s.exec(text) ?? [];
-      if (name === undefined || text === this.#unknownCommand) this.enqueue({ text, isCommand: text.startsWith('!') });
-      else this.#runSlashCommand(text, name, argument);
+      if (name === undefined || text === this.#unknownCommand) {
+        this.send(
+          text.startsWith('!')
+            ? { kind: 'command', text: text.slice(1).trim() }
+            : { kind: 'prompt', text, when: this.#when },
+        );
+      } else this.#runSlashCommand(text, name, argument);
       composer.addToHistory(text);
       this.#submitted?.push(text);
     } catch (error) {
@@ -109,54 +121,61 @@ export class Controls implements Play {
     }
   }
 
-  enqueue(message: Message): void {
+  send(message: Submission): void {
     if (Buffer.byteLength(message.text) > MAX_MESSAGE_BYTES) {
       throw new UsageError(`the message is larger than ${formatBytes(MAX_MESSAGE_BYTES)}`, 'put the text in a file');
     }
-    this.#waiting.push(message);
-    this.goOn();
+    const attachments = message.kind === 'prompt' ? attachmentsIn(message.text, this.#chat.checkout.workspace) : [];
+    const submission = { ...message, attachments, limits: this.#limits };
+    this.#unsent.push(submission);
+    this.#sending = this.#sending.then(() => this.#deliver(submission));
   }
 
-  /** Starts the next message that waits, if nothing is running. */
-  goOn(): void {
-    const message = this.#chat.work.isBusy || this.#exit.signal.aborted ? undefined : this.#waiting.shift();
-    if (!message) return;
-    this.#start(async (signal) => {
-      const before = this.#lastPrompt();
+  async #deliver(message: Submission): Promise<void> {
+    const chat = this.#chat;
+    await chat.work.finished();
+    if (!this.#unsent.includes(message) || this.#exit.signal.aborted) return;
+    const isAccepted = await chat.work.run('Working', async (signal) => {
       try {
-        return await this.#deliver(message, signal);
-      } finally {
-        // A message that never became a turn is not lost.
-        if (this.#lastPrompt() === before) this.#waiting.unshift(message);
-      }
-    });
-  }
-
-  #lastPrompt(): Item | undefined {
-    return this.#chat.printer.transcript.items.findLast(({ type }) => type === 'prompt');
-  }
-
-  async #deliver({ text, isCommand }: Message, signal: AbortSignal): Promise<boolean> {
-    const chat = this.#chat;
-    if (needsSetup(chat.settings)) await chooseModel(chat, signal);
-    if (needsSetup(chat.settings)) return false;
-    if (!isCommand) return chat.send(text, signal);
-    await chat.runCommand(text.slice(1).trim(), signal);
-    return true;
-  }
-
-  /** Messages wait on the assumption that the work before them goes well. If it does not, they return to the editor. */
-  #start(task: (signal: AbortSignal) => Promise<boolean>): void {
-    const chat = this.#chat;
-    const attempt = async (signal: AbortSignal): Promise<void> => {
-      const wentWell = await task(signal).catch((error: unknown) => {
+        if (needsSetup(chat.settings)) await chooseModel(chat, signal);
+        if (needsSetup(chat.settings)) return false;
+        await chat.live.open();
+        signal.throwIfAborted();
+        this.#unsent.shift();
+        await chat.live.submit(message, { actor: chat.actor }).catch((error: unknown) => {
+          this.#unsent.unshift(message);
+          throw error;
+        });
+        return true;
+      } catch (error) {
         if (!signal.aborted) chat.report(error);
         return false;
-      });
-      chat.printer.finish();
-      if (!wentWell || signal.aborted) this.#giveBack(this.#waiting.splice(0));
-    };
-    void chat.work.run('Working', attempt).then(() => this.goOn());
+      }
+    });
+    if (!isAccepted) this.#giveBack(this.#unsent.splice(0));
+  }
+
+  #submitForLater(): void {
+    this.#when = 'turn';
+    this.#chat.stage.composer.handleInput('\r');
+    this.#when = undefined;
+  }
+
+  #nextMode(): void {
+    const { live, status } = this.#chat;
+    this.#attempt(() => live.setMode(NEXT_MODE[status.mode]));
+  }
+
+  #takeBack(id?: string): void {
+    this.#attempt(() => this.#giveBack(this.#chat.live.takeBack(id)));
+  }
+
+  #attempt(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.#chat.report(error);
+    }
   }
 
   #runSlashCommand(text: string, name: string, argument: string): void {
@@ -170,13 +189,16 @@ export class Controls implements Play {
         `did you mean /${nearest(name, names)}? Enter again sends this as a message`,
       );
     }
-    const run = async (signal: AbortSignal): Promise<boolean> => {
-      await command.run({ chat, argument, signal, exit: () => this.exit() });
-      return true;
+    const run = async (signal: AbortSignal): Promise<void> => {
+      try {
+        await command.run({ chat, argument, signal, exit: () => this.exit() });
+      } catch (error) {
+        if (!signal.aborted) chat.report(error);
+      }
     };
-    if (command.isImmediate) run(this.#exit.signal).catch((error: unknown) => chat.report(error));
+    if (command.isImmediate) void run(this.#exit.signal);
     else if (chat.work.isBusy) throw new UsageError(`/${name} cannot run beside a turn`, 'wait, or stop it with esc');
-    else this.#start(run);
+    else void chat.work.run('Working', run);
   }
 
   #cancel(isSecondPress: boolean): void {
@@ -187,18 +209,18 @@ export class Controls implements Play {
     this.#isAboutToLeave = true;
   }
 
-  #giveBack(messages: readonly Message[]): void {
-    this.#chat.stage.composer.restore(messages.map(({ text }) => text));
+  #giveBack(messages: readonly Submission[]): void {
+    this.#chat.stage.composer.restore(messages.map(({ kind, text }) => asTyped(kind, text)));
   }
 
   /** Only when it is wanted, since it means decrypting whole chats. */
   #loadHistory(): void {
-    const { stage, store, settings } = this.#chat;
+    const { stage, checkout } = this.#chat;
     const submitted = this.#submitted;
     this.#submitted = undefined;
     if (!submitted) return;
     try {
-      for (const text of [...earlierPrompts(store, settings.scope.workspace), ...submitted]) {
+      for (const text of [...earlierPrompts(checkout.store, checkout.workspace), ...submitted]) {
         stage.composer.addToHistory(text);
       }
     } catch (error) {
@@ -208,8 +230,8 @@ export class Controls implements Play {
 
   /** Counting reads the whole chat, so it is not done for a key. */
   #hiddenCount(): number {
-    const { printer, session, work } = this.#chat;
-    const at = `${session?.id} ${printer.transcript.items.length} ${work.isBusy}`;
+    const { printer, live, work } = this.#chat;
+    const at = `${live.id} ${printer.transcript.items.length} ${work.isBusy}`;
     if (at !== this.#hidden.at) this.#hidden = { at, count: hiddenValues(printer.transcript.items).length };
     return this.#hidden.count;
   }

@@ -1,4 +1,4 @@
-import { replay } from '../../runtime/replay.ts';
+import { replay } from '../../runtime/chat/replay.ts';
 import type { Store } from '../../store/store-types.ts';
 
 const MAX_CHATS = 20;
@@ -10,9 +10,9 @@ const MAX_PROMPTS = 100;
  */
 export function earlierPrompts(store: Store, workspace: string): string[] {
   let prompts: string[] = [];
-  for (const { id, owner } of store.chats.list({ workspace, limit: MAX_CHATS })) {
+  for (const { id, owner, parent } of store.chats.list({ workspace, limit: MAX_CHATS })) {
     if (prompts.length >= MAX_PROMPTS) break;
-    if (owner !== undefined) continue;
+    if (owner !== undefined || parent !== undefined) continue;
     const typed = [...replay(store.chats.entries(id))].filter((event) => event.type === 'prompt');
     prompts = [...typed.map(({ text, isCommand }) => (isCommand ? `!${text}` : text)), ...prompts];
   }

@@ -1,41 +1,44 @@
+import type { ChatStatus } from '../../protocol/chat.ts';
 import type { ChatEvent } from '../../protocol/transcript.ts';
 
 const TICK_MS = 100;
 
-/** The one thing that the chat is busy with. */
+/** What the user waits for: the chat's work, or a task of the terminal's own, such as a slash command. */
 export class Work {
   /** What to tell the waiting user. */
   label = '';
   startedAt = 0;
   readonly #onChange: () => void;
-  #running: { readonly stopper: AbortController; readonly done: Promise<unknown> } | undefined;
+  readonly #stopChat: () => Promise<void>;
+  #task: { readonly stopper: AbortController; readonly done: Promise<unknown> } | undefined;
+  #isChatBusy = false;
+  #isStopping = false;
+  #ticker: NodeJS.Timeout | undefined;
 
-  constructor(onChange: () => void) {
+  constructor(onChange: () => void, stopChat: () => Promise<void>) {
     this.#onChange = onChange;
+    this.#stopChat = stopChat;
   }
 
   get isBusy(): boolean {
-    return this.#running !== undefined;
+    return this.#isChatBusy || this.#task !== undefined;
   }
 
   run<Result>(label: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const stopper = new AbortController();
-    const ticker = setInterval(this.#onChange, TICK_MS);
     const result = Promise.resolve(stopper.signal)
       .then(task)
       .finally(() => {
-        clearInterval(ticker);
-        this.#running = undefined;
-        this.#onChange();
+        this.#task = undefined;
+        this.#update();
       });
-    this.#running = { stopper, done: result.catch(() => {}) };
-    this.startedAt = performance.now();
-    this.describe(label);
+    this.#task = { stopper, done: result.catch(() => {}) };
+    this.#update(label);
     return result;
   }
 
   describe(label: string): void {
-    if (!this.#running?.stopper.signal.aborted) this.label = label;
+    if (!this.#isStopping) this.label = label;
     this.#onChange();
   }
 
@@ -47,12 +50,32 @@ export class Work {
     if (event.type === 'tool_call') this.describe(`Running ${event.name}`);
   }
 
-  stop(): void {
-    this.describe('Stopping');
-    this.#running?.stopper.abort();
+  followStatus({ activity, progress }: ChatStatus): void {
+    this.#isChatBusy = activity !== 'idle';
+    this.#update();
+    if (progress) this.describe(progress);
   }
 
+  stop(): void {
+    this.describe('Stopping');
+    this.#isStopping = this.isBusy;
+    this.#task?.stopper.abort();
+    void this.#stopChat();
+  }
+
+  /** Settles once the terminal's own task is over. */
   async finished(): Promise<void> {
-    await this.#running?.done;
+    while (this.#task) await this.#task.done;
+  }
+
+  #update(label = 'Working'): void {
+    if (this.isBusy && !this.#ticker) {
+      this.#ticker = setInterval(this.#onChange, TICK_MS);
+      [this.label, this.startedAt] = [label, performance.now()];
+    } else if (!this.isBusy) {
+      clearInterval(this.#ticker);
+      [this.#ticker, this.#isStopping] = [undefined, false];
+    }
+    this.#onChange();
   }
 }

@@ -1,7 +1,7 @@
 // The words that every front end uses for the same things. The browser runs this file too.
-import { isRecord } from '../../base/json.ts';
+import type { Refused } from '../../protocol/calls.ts';
 import type { Mode, Tier } from '../../protocol/choices.ts';
-import type { CallItem, Item } from '../../protocol/transcript.ts';
+import type { Item } from '../../protocol/transcript.ts';
 
 export const MODE_MEANINGS: Readonly<Record<Mode, string>> = {
   plan: 'Reads and plans; changes nothing',
@@ -17,32 +17,18 @@ export const TIER_NAMES: Readonly<Record<Tier | 'unavailable', string>> = {
   unavailable: 'No sandbox here',
 };
 
-const CALL_WORDS = new Map<string, readonly [verb: string, ...fields: string[]]>([
-  ['read_file', ['Read', 'path']],
-  ['list_files', ['List', 'path', 'glob']],
-  ['search', ['Search', 'pattern', 'path']],
-  ['write_file', ['Write', 'path']],
-  ['edit_file', ['Edit', 'path']],
-  ['move_file', ['Move', 'from', 'to']],
-  ['delete_file', ['Delete', 'path']],
-  ['run_command', ['Run', 'command']],
-  ['process', ['Process', 'action', 'id']],
-  ['fetch_url', ['Fetch', 'url']],
-]);
-
-export function describeCall({ name, input }: Pick<CallItem, 'name' | 'input'>): { verb: string; subject: string } {
-  const words = CALL_WORDS.get(name);
-  if (!words) return { verb: name, subject: JSON.stringify(input) };
-  const [verb, ...fields] = words;
-  const values = fields.map((field) => input[field]).filter((value) => typeof value === 'string');
-  return { verb, subject: values.join(name === 'move_file' ? ' → ' : ' ') };
-}
-
-/** Nothing for a call that is no command, or that did not run. */
-export function confinementOf({ name, input, sandbox, code }: CallItem): 'confined' | 'unconfined' | undefined {
-  if (name !== 'run_command' || !['ok', 'timeout'].includes(code ?? '')) return undefined;
-  const escapes = isRecord(input.permissions) && Boolean(input.permissions.unconfined);
-  return escapes || sandbox === 'off' || sandbox === 'unavailable' ? 'unconfined' : 'confined';
+/** How a turn ended, and what was refused in it. */
+export function describeEnding({
+  reason,
+  error,
+  refused,
+}: {
+  readonly reason: string;
+  readonly error?: string;
+  readonly refused: readonly Refused[];
+}): string {
+  const refusals = refused.length > 0 ? `; refused: ${refused.map(({ what }) => what).join('; ')}` : '';
+  return `the turn ended: ${reason}${error ? ` (${error})` : ''}${refusals}`;
 }
 
 export interface HiddenValue {
@@ -61,7 +47,7 @@ export function hiddenValues(items: readonly Item[]): HiddenValue[] {
   for (const item of items) {
     if (item.type !== 'prompt' && item.type !== 'call') continue;
     for (const [placeholder, kind = ''] of (item.type === 'prompt' ? item.text : item.output).matchAll(PLACEHOLDER)) {
-      const source = item.type === 'prompt' ? 'your message' : describeCall(item).subject;
+      const source = item.type === 'prompt' ? 'your message' : item.label.subject;
       if (!found.has(placeholder)) found.set(placeholder, { placeholder, kind, source });
     }
   }

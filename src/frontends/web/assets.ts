@@ -3,7 +3,7 @@ import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Hono } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
-import { runningDist } from '../../config/running-release.ts';
+import { runningDist } from '../../runtime/settings.ts';
 
 /** Serves the built app. Each file has a route of its own, so no request names a path on disk. */
 export function assetRouter(): Hono {

@@ -5,11 +5,12 @@ import { getRequestListener } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { PaddockError, UsageError, messageOf, systemCode } from '../../base/errors.ts';
+import { describeError } from '../../runtime/redaction.ts';
 import { SECURITY_HEADERS, perimeter } from './access/perimeter.ts';
 import { TooManyRequests } from './access/throttle.ts';
 import { apiRouter } from './api/router.ts';
 import { assetRouter } from './assets.ts';
-import { Cockpit, type Launch } from './cockpit.ts';
+import { Cockpit, type CockpitOptions } from './cockpit.ts';
 
 /** A browser keeps a sign-in by port, so the same one is tried first each time. */
 export const USUAL_PORT = 7723;
@@ -35,17 +36,17 @@ export interface RunningCockpit {
   readonly token: string;
   /** A new one-use link. Its code is in the fragment, which a browser sends to nobody. */
   signInLink(): string;
-  /** Stops every turn and background command. The caller closes the store. */
-  close(): Promise<void>;
+  /** The caller closes the runtime, which stops every turn and background command. */
+  close(): void;
 }
 
 /** Without a port, it takes the usual one, or any free one. */
-export async function startCockpit(launch: Launch, wantedPort?: number): Promise<RunningCockpit> {
+export async function startCockpit(options: CockpitOptions, wantedPort?: number): Promise<RunningCockpit> {
   const assets = assetRouter();
   const server = http.createServer();
   await listen(server, wantedPort);
   const { port } = server.address() as AddressInfo;
-  const cockpit = new Cockpit(launch);
+  const cockpit = new Cockpit(options);
   const app = new Hono()
     .use(perimeter(port))
     .route('/', apiRouter(cockpit, port))
@@ -56,7 +57,7 @@ export async function startCockpit(launch: Launch, wantedPort?: number): Promise
   server.on('request', (request, response) => {
     // Here, so that even the answer to a request that cannot be parsed has them.
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) response.setHeader(name, value);
-    listener(request, response).catch(launch.onError);
+    listener(request, response).catch(options.onError);
   });
 
   const origin = `http://${LOOPBACK}:${port}`;
@@ -64,9 +65,9 @@ export async function startCockpit(launch: Launch, wantedPort?: number): Promise
     origin,
     token: cockpit.signIns.token,
     signInLink: () => `${origin}/#code=${cockpit.signIns.newLinkCode()}`,
-    async close() {
+    close() {
       server.close().closeAllConnections();
-      await cockpit.close();
+      cockpit.close();
     },
   };
 }
@@ -85,10 +86,8 @@ async function listen(server: http.Server, port: number | undefined): Promise<vo
 
 function refuse(error: Error, context: Context, cockpit: Cockpit): Response {
   const known = error instanceof PaddockError ? error : undefined;
-  if (!known) cockpit.launch.onError(error);
+  if (!known) cockpit.onError(error);
   if (error instanceof TooManyRequests) context.header('retry-after', String(error.seconds));
-  const { code, hint } = known ?? { code: 'failed', hint: undefined };
-  // An error may quote a setting or a server's answer.
-  const body = { code, message: cockpit.redact(error.message), hint: hint && cockpit.redact(hint) };
-  return context.json({ error: body }, known ? (STATUSES.get(code) ?? 422) : 500);
+  const body = describeError(error, cockpit.home.redactor());
+  return context.json({ error: body }, known ? (STATUSES.get(body.code) ?? 422) : 500);
 }

@@ -1,13 +1,11 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { PaddockError, Refusal } from '../../base/errors.ts';
+import { PaddockError } from '../../base/errors.ts';
 import { NO_GRANTS } from '../../config/access.ts';
 import type { Environment, Folders } from '../../config/folders.ts';
 import type { Tier } from '../../protocol/choices.ts';
-import { createNetwork } from '../../security/network/index.ts';
-import { createProtection } from '../../security/protection/index.ts';
-import { openSandbox } from '../../security/sandbox/index.ts';
+import { confine } from '../../security/sandbox/confine.ts';
 import type { ConfinedProcess, Sandbox } from '../../security/sandbox/sandbox-types.ts';
 import { type EngineAddress, chooseAddress } from './address.ts';
 import { PrivateFolder } from './private-folder.ts';
@@ -82,16 +80,16 @@ export class Enclosure {
   }
 }
 
-function sandboxAround(folder: string, { program, folders, environment, tier }: EnclosureOptions): Promise<Sandbox> {
-  const scope = { workspace: folder, folders, grants: { ...NO_GRANTS, write: [folder] } };
-  const authorize = () => Promise.reject(new Refusal('denied', 'the engine has no network'));
-  return openSandbox({
-    scope,
+async function sandboxAround(
+  folder: string,
+  { program, folders, environment, tier }: EnclosureOptions,
+): Promise<Sandbox> {
+  const { sandbox } = await confine({
+    scope: { workspace: folder, folders, grants: { ...NO_GRANTS, write: [folder] } },
     tier,
     // The sandbox shows the folders on the PATH, with the libraries beside them.
     environment: { PATH: [path.dirname(program), environment.PATH ?? ''].join(path.delimiter) },
-    protection: createProtection(scope, { quarantine: path.join(folders.data, 'quarantine') }),
-    network: createNetwork({ authorize, environment: {} }),
     limits: { memoryMb: Math.floor(os.totalmem() / 2 ** 20) },
   });
+  return sandbox;
 }

@@ -1,47 +1,26 @@
-import { RateLimiterMemory } from 'rate-limiter-flexible';
-import { CODE_LIFETIME_MS, type Limits, MINUTE, SECOND } from '../limits.ts';
+import { RateLimit } from '../../base/rate-limit.ts';
+import { CODE_LIFETIME_MS, type Limits, MINUTE } from '../limits.ts';
 import { PROOF_WINDOW_MS } from '../proof.ts';
 import { tooMany } from './context.ts';
 
-class Allowance {
-  readonly #limiter: RateLimiterMemory;
-
-  constructor(points: number, periodMs = MINUTE) {
-    this.#limiter = new RateLimiterMemory({ points, duration: periodMs / SECOND });
-  }
-
-  /** Gives 0, or the seconds until `key` may try again. */
-  async take(key: string): Promise<number> {
-    const { consumedPoints, msBeforeNext } = await this.#limiter.penalty(key);
-    return consumedPoints > this.#limiter.points ? Math.ceil(msBeforeNext / SECOND) : 0;
-  }
-
-  async require(key: string): Promise<void> {
-    const waitSeconds = await this.take(key);
-    if (waitSeconds > 0) throw tooMany(waitSeconds);
-  }
-
-  async giveBack(key: string): Promise<void> {
-    await this.#limiter.reward(key);
-  }
-}
+const allowance = (points: number, periodMs = MINUTE): RateLimit => new RateLimit(points, periodMs, tooMany);
 
 /** Each process counts for itself, in memory, so no address is ever stored. */
 export class Throttles {
-  readonly requests: Allowance;
-  readonly signIns: Allowance;
-  readonly offers: Allowance;
-  readonly calls: Allowance;
+  readonly requests: RateLimit;
+  readonly signIns: RateLimit;
+  readonly offers: RateLimit;
+  readonly calls: RateLimit;
   /** A proof is good from one window before its time to one after. */
-  readonly proofs = new Allowance(1, 2 * PROOF_WINDOW_MS);
-  readonly #guesses: Allowance;
+  readonly proofs = allowance(1, 2 * PROOF_WINDOW_MS);
+  readonly #guesses: RateLimit;
 
   constructor(limits: Limits) {
-    this.requests = new Allowance(limits.requestsPerSourcePerMinute);
-    this.signIns = new Allowance(limits.signInsPerSourcePerMinute);
-    this.offers = new Allowance(limits.offersPerSourcePerMinute);
-    this.calls = new Allowance(limits.callsPerGrantPerMinute);
-    this.#guesses = new Allowance(limits.wrongGuesses, CODE_LIFETIME_MS);
+    this.requests = allowance(limits.requestsPerSourcePerMinute);
+    this.signIns = allowance(limits.signInsPerSourcePerMinute);
+    this.offers = allowance(limits.offersPerSourcePerMinute);
+    this.calls = allowance(limits.callsPerGrantPerMinute);
+    this.#guesses = allowance(limits.wrongGuesses, CODE_LIFETIME_MS);
   }
 
   /** Counts a guess before it is tried, so that guesses sent at once gain nothing. A right one costs nothing. */

@@ -7,15 +7,15 @@ import { isShare, looksShortened, parseWindowsPath } from './windows-names.ts';
 import type { FileSystemView, Resolver } from './workspace-types.ts';
 
 /** Follows links and junctions, and gives each name that exists as the disk spells it: in full, and in its own case. */
-export function windowsResolver({ workspace, grants }: Scope, view: FileSystemView): Resolver {
+export function windowsResolver(scope: Scope, view: FileSystemView): Resolver {
   const rootOf = (folder: string): string => foldPath(parseWindowsPath('.', folder).root);
-  const knownRoots = new Set([workspace, ...grants.read, ...grants.write].map(rootOf));
+  const knownRoots = (): string[] => [scope.workspace, ...scope.grants.read, ...scope.grants.write].map(rootOf);
 
   return (named, followLast) => {
     const aliases: string[] = [];
-    let { root, names } = parseWindowsPath(named, workspace);
+    let { root, names } = parseWindowsPath(named, scope.workspace);
     // Merely looking at a share sends the user's logon to its server.
-    while (!isShare(root) || knownRoots.has(foldPath(root))) {
+    while (!isShare(root) || knownRoots().includes(foldPath(root))) {
       const { reached, target, rest } = walkToLink(root, names, view, named);
       const absolute = win32.join(reached, ...rest);
       if (target === undefined || (!followLast && rest.length === 0)) return { absolute, aliases };

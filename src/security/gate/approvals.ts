@@ -1,19 +1,19 @@
 import { untilAborted } from '../../base/abort.ts';
 import { Refusal } from '../../base/errors.ts';
-import type { Settings } from '../../config/settings.ts';
-import type { Mode } from '../../protocol/choices.ts';
-import type { Answer, Question } from '../../protocol/questions.ts';
+import type { SettingsSource } from '../../config/live-settings.ts';
+import { type Actor, type Answer, type Permit, type Question, describePermit } from '../../protocol/questions.ts';
 import type { Store } from '../../store/store-types.ts';
 import {
   type Decision,
   type Objection,
-  type Permit,
   type Policy,
   type ResolvedEffect,
   decide,
+  reasonsOf,
+  refuseIfDenied,
 } from '../policy/decide.ts';
-import { describePermit, distinct, savePermits, savedPermits, valuesOf } from '../policy/permits.ts';
-import { type Rules, compileRules } from '../policy/rules/index.ts';
+import { distinct, savePermits, savedPermits } from '../policy/permits.ts';
+import { policyOf } from '../policy/policy.ts';
 import type { Redactor } from '../secrets/redactor-types.ts';
 import { Flags } from '../steering/flags.ts';
 import type { CallOptions } from './gate-types.ts';
@@ -26,7 +26,9 @@ export interface ApprovalRequest {
   /** True when the answer to an earlier question has covered this one. */
   isSettled?(): boolean;
   /** Hears of a yes before the next question is put. */
-  onApproval?(permits: readonly Permit[]): void;
+  onApproval?(permits: readonly Permit[], answer: Answer): void;
+  /** What a lasting yes leaves behind, where `onApproval` keeps that itself. */
+  readonly saves?: readonly string[];
   subject(): Promise<Question['subject']>;
   /** Lets the user see more, and grant more, than the objections alone would. */
   elaborate?(permits: readonly Permit[]): Promise<Elaboration>;
@@ -39,40 +41,27 @@ export interface Elaboration {
 
 /** Turns a decision into a yes or a refusal: it asks the user, records the answer, and remembers what they granted. */
 export class Approvals {
-  mode: Mode;
   readonly flags: Flags;
-  readonly #settings: Settings;
+  readonly #settings: SettingsSource;
   readonly #store: Store;
   readonly #redactor: Redactor;
   readonly #chat: string;
   #chatPermits: Permit[] = [];
-  #compiled: { readonly key: string; readonly rules: Rules };
   #lastQuestion: Promise<unknown> = Promise.resolve();
 
-  constructor(settings: Settings, store: Store, redactor: Redactor, chat: string) {
-    this.mode = settings.mode;
-    this.flags = new Flags(store, settings.scope.workspace);
-    this.#settings = settings;
-    this.#store = store;
-    this.#redactor = redactor;
-    this.#chat = chat;
-    this.#compiled = { key: '', rules: compileRules(settings.rules) };
+  constructor(parts: { settings: SettingsSource; store: Store; redactor: Redactor; chat: string }, flags: Flags) {
+    this.flags = flags;
+    this.#settings = parts.settings;
+    this.#store = parts.store;
+    this.#redactor = parts.redactor;
+    this.#chat = parts.chat;
   }
 
-  /** Read afresh each time, so that what the owner clears or forgets elsewhere takes effect at once. */
+  /** Read afresh each time, so that what the owner saves, clears or forgets elsewhere takes effect at once. */
   policy(): Policy {
-    const { scope, rules } = this.#settings;
-    const permits: Permit[] = [
-      ...scope.grants.hosts.map((value) => ({ kind: 'host', value }) as const),
-      ...savedPermits(this.#store, scope.workspace),
-      ...this.#chatPermits,
-    ];
-    const allow = valuesOf(permits, 'rule');
-    const key = allow.join('\0');
-    if (key !== this.#compiled.key) {
-      this.#compiled = { key, rules: compileRules({ ...rules, allow: [...rules.allow, ...allow] }) };
-    }
-    return { mode: this.mode, rules: this.#compiled.rules, permits, flagged: this.flags.standing().length > 0 };
+    const settings = this.#settings.current();
+    const answered = [...savedPermits(this.#store, settings.scope.workspace), ...this.#chatPermits];
+    return policyOf(settings, answered, this.flags.standing().length > 0);
   }
 
   decide(
@@ -110,39 +99,32 @@ export class Approvals {
       reasons: [...reasonsOf(decision), ...(more?.reasons ?? [])],
       subject: await request.subject(),
       flags: this.flags.standing(),
-      saves: permits.map(describePermit),
+      saves: request.saves ?? permits.map(describePermit),
       widens: decide(request.effects, { ...this.policy(), mode: 'auto' }).verdict !== 'allow',
       remedy: remedyFor(decision.objections),
     };
     const answer = await untilAborted(options.ask(question, options.signal), options.signal);
-    this.#record(question, answer, options);
+    const actor = answer?.by ?? options.actor;
+    this.#record(question, answer, actor);
     if (!answer) throw unanswered(decision, question.remedy);
     if (answer.choice === 'no') throw declined(answer.message);
-    if (answer.clearFlags) this.flags.clear(question.flags, options.actor);
+    if (answer.clearFlags) this.flags.clear(question.flags, actor);
     if (answer.choice === 'chat') this.#chatPermits = distinct([...this.#chatPermits, ...permits]);
-    if (answer.choice === 'always') savePermits(this.#store, this.#settings.scope.workspace, permits);
+    if (answer.choice === 'always') savePermits(this.#store, this.#settings.last.scope.workspace, permits);
     // The user may have switched to plan mode while the question stood.
     refuseIfDenied(this.decide(request.effects, options));
-    request.onApproval?.(permits);
+    request.onApproval?.(permits, answer);
   }
 
-  #record({ callId, reasons }: Question, answer: Answer | undefined, { actor }: CallOptions): void {
+  #record({ callId, reasons }: Question, answer: Answer | undefined, actor: Actor): void {
     const event = { id: callId, answer: answer?.choice ?? 'nobody to ask', reason: reasons.join('; ') };
     this.#store.timeline.append(actor, { kind: 'approval', ...this.#redactor.value(event) }, this.#chat);
   }
 }
 
-export function reasonsOf({ objections }: Decision): string[] {
-  return [...new Set(objections.map(({ reason }) => reason))];
-}
-
 function needsQuestion(decision: Decision): boolean {
   refuseIfDenied(decision);
   return decision.verdict === 'ask';
-}
-
-function refuseIfDenied(decision: Decision): void {
-  if (decision.verdict === 'deny') throw new Refusal('denied', `Not allowed: ${reasonsOf(decision).join('; ')}.`);
 }
 
 function declined(message: string | undefined): Refusal {

@@ -1,18 +1,19 @@
 import fs from 'node:fs';
 import { Refusal } from '../../base/errors.ts';
 import type { Settings } from '../../config/settings.ts';
+import type { Permit } from '../../protocol/questions.ts';
 import { formatDestination } from '../network/hosts.ts';
 import type { Destination } from '../network/network-types.ts';
-import { type Decision, type Permit, type ResolvedEffect, decide } from '../policy/decide.ts';
-import { savedPermits, valuesOf } from '../policy/permits.ts';
-import { compileRules } from '../policy/rules/index.ts';
-import { shellQuoted } from '../policy/shell/quote.ts';
+import { type Decision, type ResolvedEffect, decide } from '../policy/decide.ts';
+import { savedPermits } from '../policy/permits.ts';
+import { policyOf } from '../policy/policy.ts';
+import { commandOptions, confine } from '../sandbox/confine.ts';
 import type { ConfinedProcess, Ending, Sandbox } from '../sandbox/sandbox-types.ts';
-import { openGuards } from './guards.ts';
+import { parseArgv } from './resolve.ts';
 
 type Judge = (effect: ResolvedEffect) => Promise<Decision>;
 
-export interface LoneCommand {
+export interface Program {
   readonly settings: Settings;
   readonly argv: readonly string[];
   /** Ends the program with all its descendants. */
@@ -24,7 +25,7 @@ export interface LoneCommand {
 }
 
 /** Runs one program in no chat and with nobody to ask. A `Refusal` means it never started. */
-export async function runLoneCommand({ settings, argv, signal, onRemark, attach }: LoneCommand): Promise<Ending> {
+export async function runProgram({ settings, argv, signal, onRemark, attach }: Program): Promise<Ending> {
   const judge = judgeFor(settings);
   const authorize = (destination: Destination): Promise<void> => admitConnection(destination, judge);
   const said = new Set<string>();
@@ -32,9 +33,9 @@ export async function runLoneCommand({ settings, argv, signal, onRemark, attach 
     if (!said.has(message)) onRemark(message);
     said.add(message);
   };
-  const { sandbox } = await openGuards({ settings, authorize, onNotice });
+  const { sandbox } = await confine({ ...commandOptions(settings), authorize, onNotice });
   try {
-    await admitProgram(argv, settings, sandbox, judge);
+    await admitProgram(argv, sandbox, judge);
     const workspaceAccess = settings.mode === 'plan' ? 'read' : 'write';
     const streams = attach ? ({ output: 'separate', input: true } as const) : ({ output: 'inherit' } as const);
     const command = await sandbox.spawn({ argv, workspaceAccess, ...streams });
@@ -49,18 +50,8 @@ export async function runLoneCommand({ settings, argv, signal, onRemark, attach 
   }
 }
 
-async function admitProgram(
-  argv: readonly string[],
-  { mode, rules }: Settings,
-  sandbox: Sandbox,
-  judge: Judge,
-): Promise<void> {
-  const confined = sandbox.tier !== 'off';
-  const exposure = sandbox.exposure();
-  // Nothing could object, so the shell parser need not be loaded.
-  if (confined && !exposure && mode !== 'edit' && rules.ask.length + rules.deny.length === 0) return;
-  const { parseCommand } = await import('../policy/shell/index.ts');
-  const parsed = parseCommand(argv.map(shellQuoted).join(' '));
+async function admitProgram(argv: readonly string[], sandbox: Sandbox, judge: Judge): Promise<void> {
+  const [parsed, confined, exposure] = [await parseArgv(argv), sandbox.tier !== 'off', sandbox.exposure()];
   const { verdict, objections } = await judge({ kind: 'run', parsed, redirects: [], confined, exposure });
   if (verdict === 'allow') return;
   const reasons = objections.map(({ reason }) => reason).join('; ');
@@ -81,17 +72,11 @@ async function admitConnection(destination: Destination, judge: Judge): Promise<
 
 /** Opens the store, for what the user once answered "always" to, only when the settings alone do not suffice. */
 function judgeFor(settings: Settings): Judge {
-  const { mode, rules, scope } = settings;
-  const granted = scope.grants.hosts.map((value): Permit => ({ kind: 'host', value }));
-  const decideWith = (effect: ResolvedEffect, permits: readonly Permit[]): Decision => {
-    const compiled = compileRules({ ...rules, allow: [...rules.allow, ...valuesOf(permits, 'rule')] });
-    return decide([effect], { mode, rules: compiled, permits, flagged: false });
-  };
   let saved: Promise<Permit[]> | undefined;
   return async (effect) => {
-    const decision = decideWith(effect, granted);
+    const decision = decide([effect], policyOf(settings));
     if (decision.verdict === 'allow') return decision;
-    return decideWith(effect, [...granted, ...(await (saved ??= loadSavedPermits(settings)))]);
+    return decide([effect], policyOf(settings, await (saved ??= loadSavedPermits(settings))));
   };
 }
 

@@ -1,10 +1,23 @@
-import type { RefusalCode } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
-import type { Image } from '../../protocol/calls.ts';
+import type { Scope } from '../../config/access.ts';
+import type { SettingsSource } from '../../config/live-settings.ts';
+import type { CallRecord } from '../../protocol/calls.ts';
 import type { NoticeKind } from '../../protocol/events.ts';
-import type { Ask, Flag } from '../../protocol/questions.ts';
+import type { Actor, Ask } from '../../protocol/questions.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
-import type { Actor } from '../../store/store-types.ts';
+import type { Store } from '../../store/store-types.ts';
+import type { Workspace } from '../files/index.ts';
+import type { Network } from '../network/network-types.ts';
+import type { Protection } from '../protection/protection-types.ts';
+import type { OutputListener } from '../sandbox/job.ts';
+import type { Processes } from '../sandbox/processes.ts';
+import type { Sandbox } from '../sandbox/sandbox-types.ts';
+import type { Redactor } from '../secrets/redactor-types.ts';
+import type { Approvals } from './approvals.ts';
+import type { ChatMemory } from './chat-memory.ts';
+import type { Checkpointer } from './checkpointer.ts';
+import type { Screening } from './screening.ts';
+import type { CommandTraffic } from './traffic.ts';
 
 export type Notify = (kind: NoticeKind, message: string) => void;
 
@@ -23,18 +36,40 @@ export interface CallOptions {
   readonly maxBytes?: number;
   /** The user typed this command, which is their approval of it. It is still confined, and denials still hold. */
   readonly typedByUser?: boolean;
-  readonly onProgress?: (text: Redacted) => void;
+  readonly onProgress?: OutputListener;
 }
 
 export interface CallResult {
-  readonly code: 'ok' | RefusalCode;
-  /** For a refusal, `CODE: message`. */
-  readonly text: Redacted;
+  readonly record: CallRecord;
+  /** The structured result, for an MCP client. */
   readonly data?: Redacted<JsonObject>;
-  readonly images?: readonly Image[];
-  readonly diff?: Redacted;
   /** The absolute paths in the workspace that the call named. */
   readonly touched: readonly string[];
-  /** Steering text in this result. `text` carries the warning too. */
-  readonly flags: readonly Redacted<Flag>[];
+}
+
+/** One chat's guards. Only the gate's own stages get them. */
+export interface Guards {
+  readonly settings: SettingsSource;
+  readonly scope: Scope;
+  readonly store: Store;
+  readonly chat: string;
+  readonly memory: ChatMemory;
+  readonly redactor: Redactor;
+  readonly approvals: Approvals;
+  readonly traffic: CommandTraffic;
+  readonly protection: Protection;
+  readonly sandbox: Sandbox;
+  readonly network: Network;
+  readonly screening: Screening;
+  readonly workspace: Workspace;
+  readonly checkpoints: Checkpointer;
+  readonly processes: Processes;
+  readonly notify: Notify;
+}
+
+/** One call on its way through the gate. */
+export interface Call {
+  readonly request: CallRequest;
+  readonly options: CallOptions & { readonly maxBytes: number };
+  readonly guards: Guards;
 }

@@ -1,37 +1,83 @@
 import { randomUUID } from 'node:crypto';
+import { Refusal } from '../../base/errors.ts';
+import { readSmallFile } from '../../base/small-file.ts';
+import type { CallLabel, Refused } from '../../protocol/calls.ts';
 import type { Mode } from '../../protocol/choices.ts';
 import type { FileChange } from '../../protocol/events.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
-import { BUILT_IN_TOOLS } from '../../tools/index.ts';
-import type { TurnRecorder } from '../../undo/checkpoint-types.ts';
 import { unlessRefused } from '../files/index.ts';
+import { type Policy, decide, reasonsOf } from '../policy/decide.ts';
+import type { Processes } from '../sandbox/processes.ts';
+import type { Confinement } from '../sandbox/sandbox-types.ts';
+import { sliceRedacted } from '../secrets/compose.ts';
 import { mayHoldSecret } from '../secrets/randomness.ts';
-import { Call, type CallReach } from './call.ts';
-import type { GateParts } from './gate-parts.ts';
-import type { CallOptions, CallRequest, CallResult } from './gate-types.ts';
-import type { Tool } from './tool.ts';
+import type { Redactor } from '../secrets/redactor-types.ts';
+import type { ApprovalRequest } from './approvals.ts';
+import { runCall } from './call.ts';
+import type { TurnRecorder } from './checkpointer.ts';
+import type { CallOptions, CallRequest, CallResult, Guards, Notify } from './gate-types.ts';
+import { type GateOptions, openGuards } from './guards.ts';
+import { Planner } from './plan.ts';
+import { ServerLauncher } from './servers.ts';
+import { MAX_RESULT_BYTES, type Passage, type Tool, labelOf } from './tool.ts';
 
-/** How long file tools trust the last look for secret files, when no tool has changed anything since. */
-const SECRET_FILES_FRESH_MS = 1000;
+const MAX_INSTRUCTION_BYTES = 1024 * 1024;
+const MAX_REFUSALS_LISTED = 100;
+const MAX_REFUSAL_LENGTH = 200;
+/** The codes with which a guard says no. With the others, the call was wrong or it failed. */
+const GUARDED = new Set([
+  'denied',
+  'approval_required',
+  'outside_workspace',
+  'ignored_path',
+  'placeholder',
+  'sandbox_unavailable',
+]);
 
-/** The one way to a tool, whoever asks. */
+export interface TurnReport {
+  readonly changes: readonly FileChange[];
+  readonly refused: readonly Refused[];
+}
+
+/** The one way to an effect, whoever asks. */
 export class Gate {
-  readonly parts: GateParts;
-  readonly #tools = new Map<string, Tool>(BUILT_IN_TOOLS.map((tool) => [tool.name, tool]));
+  readonly redactor: Redactor;
+  readonly notify: Notify;
+  readonly confinement: Confinement;
+  /** To look at and to stop. Only a call starts one. */
+  readonly processes: Pick<Processes, 'running' | 'background' | 'stopAll'>;
+  readonly #guards: Guards;
+  readonly #planner: Planner;
+  readonly #tools: Map<string, Tool>;
   readonly #calls = new Set<Promise<unknown>>();
+  readonly #refused = new Map<string, Refused>();
   #recorder: TurnRecorder | undefined;
-  #secretFilesLearntAt = -Infinity;
 
-  constructor(parts: GateParts) {
-    this.parts = parts;
+  static async open(options: GateOptions): Promise<Gate> {
+    const guards = await openGuards(options, {
+      onRefusal: (refused) => gate.#noteRefusal(refused),
+      onBackground(count) {
+        gate.#recorder?.setBackground(count > 0);
+        options.onProcesses?.();
+      },
+    });
+    const gate: Gate = new Gate(guards, options.tools);
+    return gate;
+  }
+
+  private constructor(guards: Guards, tools: readonly Tool[]) {
+    const { tier, mechanism, shortfall, gaps } = guards.sandbox;
+    this.redactor = guards.redactor;
+    this.notify = guards.notify;
+    this.confinement = { tier, mechanism, shortfall, gaps };
+    this.processes = guards.processes;
+    this.#guards = guards;
+    this.#planner = new Planner(guards);
+    this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
   }
 
   get mode(): Mode {
-    return this.parts.approvals.mode;
-  }
-
-  set mode(mode: Mode) {
-    this.parts.approvals.mode = mode;
+    return this.#guards.settings.last.mode;
   }
 
   get tools(): Tool[] {
@@ -43,67 +89,104 @@ export class Gate {
     this.#tools.set(tool.name, tool);
   }
 
+  policy(): Policy {
+    return this.#guards.approvals.policy();
+  }
+
+  label(request: Pick<CallRequest, 'name' | 'input'>): Redacted<CallLabel> {
+    return this.redactor.value(labelOf(this.#tools.get(request.name), request));
+  }
+
   /** Redacts what the user typed, which may hold a value from a secret file that no call has come upon yet. */
   redactTyped(text: string): Redacted {
     // A workspace that is too large to look through is reported at the first call.
-    if (mayHoldSecret(text)) unlessRefused(() => this.#learnSecretFiles('reads'));
-    return this.parts.redactor.text(text);
+    if (mayHoldSecret(text)) unlessRefused(() => this.#planner.learnSecretFiles('reads'));
+    return this.redactor.text(text);
+  }
+
+  /** For outside text that reaches the model in no result. Gives the warning that must go with it, if any. */
+  scan(passages: readonly Passage[]): Redacted | undefined {
+    return this.#guards.screening.scan(passages);
+  }
+
+  /** Commits writes to the store, together with the values behind any placeholder in them. */
+  commit(writes: () => void): void {
+    this.#guards.memory.commit(writes);
+  }
+
+  /** Reads a file that no call asked for, as a call would be allowed to without a question. Else it throws a `Refusal`. */
+  readInstructions(name: string): Redacted | undefined {
+    const { workspace, approvals } = this.#guards;
+    const policy = approvals.policy();
+    // A repository can make AGENTS.md a link to any of the user's files.
+    const location = workspace.boundary.locate(name, 'read');
+    const file = readSmallFile(location.absolute, MAX_INSTRUCTION_BYTES);
+    if (!file) return undefined;
+    const decision = decide([{ kind: 'read', location }], policy);
+    if (decision.verdict !== 'allow') throw new Refusal('denied', reasonsOf(decision).join('; '));
+    return this.redactor.view(file.text, location.absolute).text;
+  }
+
+  /** For an effect that is no call. Resolves when it may go ahead, and throws a `Refusal` otherwise. */
+  approve(request: ApprovalRequest, options: CallOptions): Promise<void> {
+    const { approvals } = this.#guards;
+    return approvals.enforce(approvals.decide(request.effects), request, options);
+  }
+
+  /** What starts this chat's MCP servers. */
+  serverLauncher(): ServerLauncher {
+    return new ServerLauncher(this.#guards.settings, this.#guards.protection);
+  }
+
+  /** Ends what still uses a grant that the settings no longer hold. Each call does so too. */
+  enforceRevocations(): Promise<void> {
+    return this.#planner.enforceRevocations();
   }
 
   /** The calls from now until `endTurn` are undone as one. Gives the turn's id. */
   beginTurn(label: Redacted): string {
-    const { checkpoints, chat, notify, processes } = this.parts;
+    const { checkpoints, chat, notify, processes } = this.#guards;
     const turn = randomUUID();
-    this.#recorder = checkpoints.beginTurn({ chat: chat.id, turn, label }, (message) => notify('checkpoint', message));
+    this.#refused.clear();
+    this.#recorder = checkpoints.beginTurn({ chat, turn, label }, (message) => notify('checkpoint', message));
     if (processes.running > 0) this.#recorder.setBackground(true);
     return turn;
   }
 
-  async endTurn(): Promise<FileChange[]> {
+  async endTurn(): Promise<TurnReport> {
     const recorder = this.#recorder;
     this.#recorder = undefined;
     await Promise.allSettled(this.#calls);
-    return (await recorder?.finish()) ?? [];
+    return { changes: (await recorder?.finish()) ?? [], refused: [...this.#refused.values()] };
   }
 
   /** A refusal is a result. It rejects only when the call cannot be recorded, and then nothing further should run. */
   async call(request: CallRequest, options: CallOptions): Promise<CallResult> {
-    const recorder = this.#recorder;
-    if (!recorder) throw new Error('a tool was called outside a turn');
-    const learnSecretFiles = this.#learnSecretFiles.bind(this);
-    const running = new Call({ ...this.parts, tools: this.#tools, recorder, learnSecretFiles }, request, options).run();
+    if (!this.#recorder) throw new Error('a tool was called outside a turn');
+    const maxBytes = Math.min(options.maxBytes ?? MAX_RESULT_BYTES, MAX_RESULT_BYTES);
+    const call = { request, options: { ...options, maxBytes }, guards: this.#guards };
+    const running = runCall(call, () => this.#planner.plan(call, this.#tools), this.#recorder);
     this.#calls.add(running);
-    try {
-      return await running;
-    } finally {
-      this.#calls.delete(running);
+    const result = await running.finally(() => this.#calls.delete(running));
+    const { code } = result.record;
+    if (code !== 'ok' && GUARDED.has(code)) {
+      const { verb, subject } = this.label(request);
+      this.#noteRefusal({ code, what: `${verb} ${subject}` });
     }
-  }
-
-  backgroundChanged(count: number): void {
-    this.#recorder?.setBackground(count > 0);
-    if (count > 0) return;
-    this.parts.traffic.backgroundEnded();
-    this.parts.checkpoints.backgroundEnded();
+    return result;
   }
 
   async close(): Promise<void> {
     try {
-      await this.parts.processes.stopAll();
+      await this.processes.stopAll();
       await this.endTurn();
     } finally {
-      await this.parts.sandbox.close();
+      await this.#guards.sandbox.close();
     }
   }
 
-  /** The redactor learns from every look at the folders (`onSensitivePaths`). */
-  #learnSecretFiles(reach: CallReach): void {
-    const now = performance.now();
-    const isFresh = now - this.#secretFilesLearntAt < SECRET_FILES_FRESH_MS;
-    // The sandbox takes a look of its own before each command.
-    const looks = reach === 'unconfined' || (reach !== 'confined' && !isFresh);
-    if (looks) this.parts.protection.sensitivePaths();
-    if (reach !== 'reads') this.#secretFilesLearntAt = -Infinity;
-    else if (looks) this.#secretFilesLearntAt = now;
+  #noteRefusal({ code, what }: Refused): void {
+    const shown = sliceRedacted(this.redactor.text(what), 0, MAX_REFUSAL_LENGTH);
+    if (this.#refused.size < MAX_REFUSALS_LISTED) this.#refused.set(`${code} ${shown}`, { code, what: shown });
   }
 }

@@ -1,60 +1,89 @@
-import path from 'node:path';
-import type { Settings } from '../../config/settings.ts';
-import { storedProviderKeys } from '../../store/provider-keys.ts';
-import type { Store } from '../../store/store-types.ts';
-import { parseHostGrant } from '../network/hosts.ts';
-import { createNetwork } from '../network/index.ts';
-import type { Authorize, Network } from '../network/network-types.ts';
-import { type ProtectionOptions, createProtection } from '../protection/index.ts';
-import type { Protection } from '../protection/protection-types.ts';
-import { openSandbox } from '../sandbox/index.ts';
-import type { Sandbox } from '../sandbox/sandbox-types.ts';
-import { createRedactor } from '../secrets/index.ts';
-import type { Redactor, RedactorOptions } from '../secrets/redactor-types.ts';
-import { secretFilesIn } from '../secrets/secret-files.ts';
+import { type SettingsSource, liveScope } from '../../config/live-settings.ts';
+import type { Refused } from '../../protocol/calls.ts';
+import type { Notice } from '../../protocol/events.ts';
+import type { ChatEntry, ChatWriter, Store } from '../../store/store-types.ts';
+import { createWorkspace } from '../files/index.ts';
+import { policyOf } from '../policy/policy.ts';
+import { commandOptions, confine, protectionOf } from '../sandbox/confine.ts';
+import { createProcesses } from '../sandbox/processes.ts';
+import { openRedactor } from '../secrets/open-redactor.ts';
+import type { Redactor } from '../secrets/redactor-types.ts';
+import type { Flags } from '../steering/flags.ts';
+import { Approvals } from './approvals.ts';
+import { ChatMemory } from './chat-memory.ts';
+import type { Checkpointer } from './checkpointer.ts';
+import type { Guards, Notify } from './gate-types.ts';
+import { Screening } from './screening.ts';
+import type { Tool } from './tool.ts';
+import { CommandTraffic } from './traffic.ts';
 
-/** What a command needs around it. */
-export interface Guards {
-  readonly protection: Protection;
-  /** The commands' way out. */
-  readonly network: Network;
-  readonly sandbox: Sandbox;
+export interface GateOptions {
+  /** With the chat's own mode. */
+  readonly settings: SettingsSource;
+  readonly store: Store;
+  readonly flags: Flags;
+  /** The caller releases it, after closing the gate. */
+  readonly chat: ChatWriter;
+  /** The stored entries of a chat that is resumed. */
+  readonly entries?: readonly ChatEntry[];
+  readonly tools: readonly Tool[];
+  readonly openCheckpoints: (redactor: Redactor) => Checkpointer;
+  /** Supplies `expected_sha256` from the chat's own reads and writes. For the agent; MCP clients pass their own. */
+  readonly rememberHashes: boolean;
+  readonly onNotice: (notice: Notice) => void;
+  /** Hears when a background command has started or ended. */
+  readonly onProcesses?: () => void;
 }
 
-export interface GuardOptions extends Pick<ProtectionOptions, 'onSensitivePaths'> {
-  readonly settings: Settings;
-  readonly authorize: Authorize;
-  readonly onNotice: (message: string) => void;
+interface Listeners {
+  readonly onRefusal: (refused: Refused) => void;
+  readonly onBackground: (count: number) => void;
 }
 
-export async function openGuards({ settings, authorize, onNotice, onSensitivePaths }: GuardOptions): Promise<Guards> {
-  const { scope, environment, limits } = settings;
-  scope.grants.hosts.forEach(parseHostGrant);
-  const protection = createProtection(scope, {
-    quarantine: path.join(scope.folders.data, 'quarantine'),
-    onSensitivePaths,
+/** Builds one chat's guards, and ties them to each other. */
+export async function openGuards(options: GateOptions, listeners: Listeners): Promise<Guards> {
+  const { settings, store, flags, rememberHashes, entries = [] } = options;
+  const scope = liveScope(settings);
+  const memory = new ChatMemory(store, options.chat, entries);
+  const redactor = openRedactor(settings.current(), store, {
+    key: options.chat.placeholderKey,
+    remembered: memory.placeholders,
+    onRecord: (record) => memory.notePlaceholder(record),
   });
-  for (const { message } of protection.recover()) onNotice(message);
-  const network = createNetwork({ authorize, environment });
-  const sandbox = await openSandbox({
+  const notify: Notify = (kind, message) => options.onNotice({ kind, message: redactor.text(message) });
+  const shared = { settings, scope, store, memory, redactor, notify, chat: options.chat.id };
+  // A rule that cannot be read stops the start, and not each call.
+  policyOf(settings.last);
+  const approvals = new Approvals(shared, flags);
+  const traffic = new CommandTraffic(approvals, listeners.onRefusal);
+  const protection = protectionOf(scope, ({ secretFiles }) => redactor.learnFiles(secretFiles));
+  const { network, sandbox } = await confine({
+    ...commandOptions(settings.last),
     scope,
-    tier: settings.sandbox,
-    environment,
     protection,
-    network,
-    limits,
-    onNotice,
+    authorize: (destination) => traffic.authorize(destination),
+    onNotice: (message) => notify('sandbox', message),
   });
-  return { protection, network, sandbox };
-}
-
-/** A redactor that knows Paddock's own keys, the environment's credentials and the workspace's top secret files. */
-export function openRedactor(settings: Settings, store: Store, options: RedactorOptions = {}): Redactor {
-  const redactor = createRedactor({ ...options, settings: settings.secrets });
-  redactor.learnEnvironment(settings.environment);
-  for (const secret of store.ownSecrets()) redactor.learn(secret, 'paddock-key');
-  for (const { key } of storedProviderKeys(store)) redactor.learn(key, 'provider-key');
-  // A prompt may already hold one of these. Deeper files are learnt when a prompt or a call needs them.
-  redactor.learnFiles(secretFilesIn(settings.scope.workspace));
-  return redactor;
+  const onRaised = (): void => {
+    if (settings.last.mode === 'bypass') return;
+    traffic.forgetApprovals();
+    network.dropConnections();
+  };
+  const screening = new Screening({ redactor, notify, flags, onRaised });
+  const workspace = createWorkspace({
+    scope,
+    classifier: protection,
+    rememberHashes,
+    knownHashes: memory.hashes,
+    onHash: (file, hash) => memory.noteHash(file, hash),
+  });
+  const checkpoints = options.openCheckpoints(redactor);
+  const onRunningChange = (count: number): void => {
+    listeners.onBackground(count);
+    if (count > 0) return;
+    traffic.backgroundEnded();
+    checkpoints.backgroundEnded();
+  };
+  const processes = createProcesses({ sandbox, redactor, onRunningChange });
+  return { ...shared, approvals, traffic, protection, sandbox, network, screening, workspace, checkpoints, processes };
 }

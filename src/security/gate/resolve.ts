@@ -5,15 +5,16 @@ import { readSmallFile } from '../../base/small-file.ts';
 import type { Scope } from '../../config/access.ts';
 import { privatePaths } from '../../config/folders.ts';
 import { grantedPath } from '../../config/settings.ts';
-import type { Checkpoints } from '../../undo/checkpoint-types.ts';
 import type { Location, PathBoundary, PathUse } from '../files/workspace-types.ts';
 import { destinationOf, parseAuthority } from '../network/hosts.ts';
 import type { ResolvedEffect } from '../policy/decide.ts';
+import { shellQuoted } from '../policy/shell/quote.ts';
 import type { ParsedCommand } from '../policy/shell/shell-types.ts';
 import { protectedDepth } from '../protection/names.ts';
 import type { Protection } from '../protection/protection-types.ts';
 import type { Allowance, Sandbox } from '../sandbox/sandbox-types.ts';
 import type { PlaceholderUse, Redactor } from '../secrets/redactor-types.ts';
+import type { Checkpointer } from './checkpointer.ts';
 import type { Effect } from './tool.ts';
 
 const MAX_ORIGIN_BYTES = 64 * 1024 * 1024;
@@ -24,7 +25,7 @@ export interface Lookups {
   readonly sandbox: Sandbox;
   readonly protection: Protection;
   readonly redactor: Redactor;
-  readonly checkpoints: Checkpoints;
+  readonly checkpoints: Checkpointer;
 }
 
 export interface Resolution {
@@ -186,4 +187,9 @@ function locateIfAllowed(boundary: PathBoundary, name: string, use: PathUse): Lo
     if (error instanceof Refusal) return undefined;
     throw error;
   }
+}
+
+/** A program with its arguments, as the rules see a command. */
+export async function parseArgv(argv: readonly string[]): Promise<ParsedCommand> {
+  return (await import('../policy/shell/index.ts')).parseCommand(argv.map(shellQuoted).join(' '));
 }

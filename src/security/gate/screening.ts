@@ -25,8 +25,8 @@ export class Screening {
     this.#parts = parts;
   }
 
-  /** Raises a flag for each steering passage that the user has not cleared, and tells them. */
-  scan(passages: readonly Passage[]): Redacted<Flag>[] {
+  /** Raises a flag for each steering passage that the user has not cleared, and tells them. Gives the model's warning. */
+  scan(passages: readonly Passage[]): Redacted | undefined {
     const { redactor, flags, notify, onRaised } = this.#parts;
     const found = passages.flatMap(({ source, firstLine, text }) =>
       scanSteering(text).map((finding) => {
@@ -38,14 +38,14 @@ export class Screening {
       }),
     );
     const raised = flags.raise(found);
-    if (raised.length === 0) return raised;
+    if (raised.length === 0) return undefined;
     onRaised();
     for (const flag of raised.slice(0, MAX_FLAGS_SHOWN)) notify('steering', describeFlag(flag));
-    return raised;
+    return this.#warning(raised);
   }
 
   /** The line that marks flagged content as data for the model. */
-  warning(flags: readonly Flag[]): Redacted {
+  #warning(flags: readonly Flag[]): Redacted {
     const places = [...new Set(flags.map(({ source, line }) => `${source}:${line}`))].slice(0, MAX_FLAGS_SHOWN);
     const where = joinRedacted(
       places.map((place) => this.#parts.redactor.text(place)),

@@ -1,8 +1,9 @@
 import type { Scope } from '../../config/access.ts';
 import type { Environment } from '../../config/folders.ts';
-import type { Redacted } from '../../protocol/redacted.ts';
+import type { Mode } from '../../protocol/choices.ts';
 import type { Workspace } from '../files/index.ts';
 import type { Network } from '../network/network-types.ts';
+import type { OutputListener } from '../sandbox/job.ts';
 import type { Processes } from '../sandbox/processes.ts';
 import type { Allowance } from '../sandbox/sandbox-types.ts';
 import type { Redactor } from '../secrets/redactor-types.ts';
@@ -15,13 +16,12 @@ export interface ToolContext {
   readonly processes: Processes;
   readonly network: Network;
   readonly redactor: Redactor;
-  /** `read` in plan mode. */
-  readonly workspaceAccess: 'read' | 'write';
+  readonly mode: Mode;
   /** The call's approved `permissions`, with absolute paths. */
   readonly allowance: Allowance;
   /** The most text that the result may hold. */
   readonly maxBytes: number;
   readonly signal: AbortSignal;
   /** Shows output while the call still runs. */
-  progress(text: Redacted): void;
+  readonly progress: OutputListener;
 }

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import type { JsonObject } from '../../base/json.ts';
-import type { Image } from '../../protocol/calls.ts';
+import { type JsonObject, isRecord } from '../../base/json.ts';
+import type { CallLabel, CallRecord, CommandState, Image } from '../../protocol/calls.ts';
 import type { Allowance } from '../sandbox/sandbox-types.ts';
 import type { ToolContext } from './tool-context.ts';
 
@@ -27,9 +27,12 @@ export interface Passage {
 }
 
 /** The gate redacts and bounds all of this. A tool that pages or cuts text must redact it first. */
-export interface ToolOutput {
-  /** For the model. */
+export interface ToolOutput extends Partial<Pick<CallRecord, 'code'>> {
+  /** What was asked for, or a sentence on what was done. */
   readonly text: string;
+  /** Paddock's own remarks, such as how to read on. */
+  readonly notes?: readonly string[];
+  readonly command?: CommandState;
   /** The structured result, as the tool's `output` describes it. */
   readonly data?: JsonObject;
   readonly images?: readonly Image[];
@@ -43,6 +46,20 @@ export interface Tool<Input = unknown> {
   readonly name: string;
   /** Sent with every request, so each word must earn its place. */
   readonly description: string;
+  /** For people: the verb of a call, as in `['Read', 'read']`. The tool's name, when absent. */
+  readonly verbs?: readonly [present: string, past: string];
+  /** What a call acts on, from those of its arguments that are text. It must take arguments that are wrong, too. */
+  subject?(input: Readonly<Record<string, string | undefined>>): string | undefined;
+  readonly kind?: CallLabel['kind'];
+  /** How it is offered to a small model, with the only optional arguments that it sees. Not at all, when absent. */
+  readonly brief?: { readonly description: string; readonly optional?: readonly string[] };
+  /** How it is offered to an MCP client. */
+  readonly mcp?: {
+    readonly title: string;
+    readonly description?: string;
+    readonly destructiveHint?: boolean;
+    readonly openWorldHint?: boolean;
+  };
   readonly input: z.ZodType<Input>;
   /** The schema that the model sees, where it is not made from `input`. */
   readonly inputSchema?: JsonObject;
@@ -58,4 +75,17 @@ export interface Tool<Input = unknown> {
 
 export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool;
+}
+
+/** `tool` is absent when the call names none that exists. */
+export function labelOf(
+  tool: Tool | undefined,
+  { name, input }: { readonly name: string; readonly input: unknown },
+): CallLabel {
+  const [verb, past] = tool?.verbs ?? [name, `called ${name}`];
+  const texts = Object.entries(isRecord(input) ? input : {}).flatMap(([key, value]) =>
+    typeof value === 'string' ? [[key, value] as const] : [],
+  );
+  const subject = tool?.subject?.(Object.fromEntries(texts)) ?? JSON.stringify(input ?? {});
+  return { kind: tool?.kind ?? 'other', verb, past, subject };
 }

@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
-import type { Question } from '../../protocol/questions.ts';
+import type { Refused } from '../../protocol/calls.ts';
+import type { Permit, Question } from '../../protocol/questions.ts';
 import { formatDestination, grantCovers } from '../network/hosts.ts';
 import type { Destination } from '../network/network-types.ts';
-import { type Permit, isTightened } from '../policy/decide.ts';
+import { isTightened } from '../policy/decide.ts';
 import { valuesOf } from '../policy/permits.ts';
 import type { Protection } from '../protection/protection-types.ts';
 import type { Approvals, Elaboration, ApprovalRequest } from './approvals.ts';
@@ -67,12 +68,14 @@ export interface CallTrafficContext {
 /** Decides on the connections that commands make. A chat's commands share one proxy, and so their approvals. */
 export class CommandTraffic {
   readonly #approvals: Approvals;
+  readonly #onRefusal: (refused: Refused) => void;
   readonly #running = new Set<CallTraffic>();
   /** Hosts that were approved for a command which went on in the background. */
   #lingering: string[] = [];
 
-  constructor(approvals: Approvals) {
+  constructor(approvals: Approvals, onRefusal: (refused: Refused) => void) {
     this.#approvals = approvals;
+    this.#onRefusal = onRefusal;
   }
 
   async during<T>(callTraffic: CallTraffic, work: () => Promise<T>, inBackground: () => boolean): Promise<T> {
@@ -96,6 +99,17 @@ export class CommandTraffic {
   }
 
   async authorize(destination: Destination): Promise<void> {
+    try {
+      await this.#judge(destination);
+    } catch (error) {
+      if (error instanceof Refusal) {
+        this.#onRefusal({ code: error.code, what: `Connect to ${formatDestination(destination)}` });
+      }
+      throw error;
+    }
+  }
+
+  async #judge(destination: Destination): Promise<void> {
     const running = [...this.#running];
     if (running.some((callTraffic) => callTraffic.covers(destination))) return;
     if (isTightened(this.#approvals.policy())) {

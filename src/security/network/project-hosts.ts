@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { decodeText } from '../../base/small-file.ts';
+import { decodeText } from '../../base/text.ts';
 import { listFolder, readStart } from '../protection/reading.ts';
 import { isPublicHost, parseAuthority } from './hosts.ts';
 

@@ -1,4 +1,6 @@
+import { Refusal } from '../../base/errors.ts';
 import type { Mode } from '../../protocol/choices.ts';
+import type { Permit } from '../../protocol/questions.ts';
 import type { Location, PathUse } from '../files/workspace-types.ts';
 import { formatDestination, grantCovers, isPublicHost } from '../network/hosts.ts';
 import type { Destination } from '../network/network-types.ts';
@@ -30,13 +32,14 @@ export type ResolvedEffect =
   | { readonly kind: 'destroy'; readonly folders: readonly string[] }
   | { readonly kind: 'input'; readonly confined: boolean }
   | { readonly kind: 'connect'; readonly destination: Destination }
-  | { readonly kind: 'mcp'; readonly server: string; readonly tool: string; readonly changed: boolean };
-
-/** Permission that an answer can leave behind. `read` and `write` are paths that commands may ask for. */
-export interface Permit {
-  readonly kind: 'rule' | 'host' | 'read' | 'write';
-  readonly value: string;
-}
+  | { readonly kind: 'mcp'; readonly server: string; readonly tool: string; readonly changed: boolean }
+  /** The start of an MCP server. `hosts` are those that it wants beyond its own grants. */
+  | {
+      readonly kind: 'serve';
+      readonly server: string;
+      readonly parsed?: ParsedCommand;
+      readonly hosts?: readonly string[];
+    };
 
 export interface Policy {
   readonly mode: Mode;
@@ -115,6 +118,8 @@ function objectionsTo(effect: ResolvedEffect, policy: Policy): Objection[] {
       return toConnection(effect.destination, policy);
     case 'mcp':
       return toMcp(effect, policy);
+    case 'serve':
+      return toServer(effect, policy);
   }
 }
 
@@ -224,4 +229,33 @@ function toMcp({ server, tool, changed }: Extract<ResolvedEffect, { kind: 'mcp' 
   if (!allowed) objections.push(askUnlessPlanning(`no rule allows the MCP tool ${name}`, policy, rulesFor(subject)));
   if (allowed && changed) objections.push(ask(`the description of ${name} has changed since it was allowed`));
   return [...objections, ...askIfFlagged(`${name} is another server's tool`, policy)];
+}
+
+/** To configure a server is to approve its command, as to type one is. A deny rule still holds. */
+function toServer(
+  { server, parsed, hosts = [] }: Extract<ResolvedEffect, { kind: 'serve' }>,
+  policy: Policy,
+): Objection[] {
+  // Only a rule for all of a server's tools matches a tool that is itself named `*`.
+  const subjects: Subject[] = [
+    { kind: 'mcp', server, tool: '*' },
+    ...(parsed ? [{ kind: 'run', parsed } as const] : []),
+  ];
+  const denials = subjects
+    .flatMap((subject) => consult(subject, policy).objections)
+    .filter(({ verdict }) => verdict === 'deny');
+  if (hosts.length === 0) return denials;
+  return [
+    ...denials,
+    askUnlessPlanning(`the MCP server ${server} failed to start without reaching ${hosts.join(', ')}`, policy),
+  ];
+}
+
+/** Throws the refusal that the model reads. */
+export function refuseIfDenied(decision: Decision): void {
+  if (decision.verdict === 'deny') throw new Refusal('denied', `Not allowed: ${reasonsOf(decision).join('; ')}.`);
+}
+
+export function reasonsOf({ objections }: Decision): string[] {
+  return [...new Set(objections.map(({ reason }) => reason))];
 }

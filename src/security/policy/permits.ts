@@ -1,5 +1,5 @@
+import { type Permit, describePermit } from '../../protocol/questions.ts';
 import type { Store } from '../../store/store-types.ts';
-import type { Permit } from './decide.ts';
 
 const SPACE = 'permits';
 
@@ -15,10 +15,6 @@ export function savePermits(store: Store, workspace: string, added: readonly Per
 export function forgetPermits(store: Store, workspace: string, forgotten: readonly Permit[]): void {
   const names = new Set(forgotten.map(describePermit));
   change(store, workspace, (permits) => permits.filter((permit) => !names.has(describePermit(permit))));
-}
-
-export function describePermit({ kind, value }: Permit): string {
-  return kind === 'rule' ? value : `${kind} ${value}`;
 }
 
 export function valuesOf(permits: readonly Permit[], kind: Permit['kind']): string[] {

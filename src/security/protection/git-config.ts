@@ -1,4 +1,5 @@
 // Git's configuration is read here as data. Running git on it would obey it.
+import { decodeText } from '../../base/text.ts';
 
 export interface GitSetting {
   /** In lower case, like `key`. */
@@ -22,7 +23,7 @@ const KEY = /([a-z][a-z0-9-]*)[ \t]*(=|(?=\n))/iy;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', b: '\b', '"': '"', '\\': '\\', '\n': '' };
 
 export function parseGitConfig(bytes: Uint8Array): GitConfig {
-  const text = `${new TextDecoder().decode(bytes).replaceAll('\r\n', '\n')}\n`;
+  const text = `${decodeText(bytes).replaceAll('\r\n', '\n')}\n`;
   const settings: GitSetting[] = [];
   let understood = !text.includes('\0');
   let place: Pick<GitSetting, 'section' | 'subsection'> = { section: '', subsection: undefined };

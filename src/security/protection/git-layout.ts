@@ -63,6 +63,13 @@ export function enclosingWorktree(workspace: string, home: string): string | und
   return top === undefined || top === workspace || isWithin(top, home) ? undefined : top;
 }
 
+/** What a repository's worktrees, and their subfolders, have in common: its main folder. Else the workspace itself. */
+export function projectFolder(workspace: string, home: string): string {
+  const repository = repositoryAt(enclosingWorktree(workspace, home) ?? workspace);
+  if (!repository) return workspace;
+  return path.basename(repository.common) === '.git' ? path.dirname(repository.common) : repository.common;
+}
+
 /** The `.git` files of a repository's linked worktrees. Anyone may have written the list, so each must point back. */
 export function worktreePointers(common: string): string[] {
   const worktrees = path.join(common, 'worktrees');

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { Refusal } from '../../base/errors.ts';
+import { Refusal, messageOf } from '../../base/errors.ts';
 import { isWithin, withSlashes } from '../../base/paths.ts';
-import { decodeText } from '../../base/small-file.ts';
+import { decodeText, requireText } from '../../base/text.ts';
 import { IGNORE_FILE } from './names.ts';
 import { type Stamp, isUnchanged, readWhole, stampOf, statOf } from './reading.ts';
 
@@ -68,11 +68,14 @@ export class IgnoreRules {
 
 function readRules(file: string): string {
   const bytes = readWhole(file, MAX_BYTES);
-  const text = bytes && decodeText(bytes);
-  if (text !== undefined && !text.includes('\0')) return text;
-  throw new Refusal('failed', `${file} is not a readable UTF-8 file of at most 1 MiB, so no path can be checked.`, {
-    hint: 'Save it as UTF-8, or remove it.',
-  });
+  try {
+    if (!bytes) throw new Error(`${file} is not a readable file of at most 1 MiB`);
+    return requireText(decodeText(bytes), file);
+  } catch (error) {
+    throw new Refusal('failed', `${messageOf(error)}, so no path can be checked.`, {
+      hint: 'Save it as UTF-8, or remove it.',
+    });
+  }
 }
 
 function compile(folder: string, text: string): RuleFile {

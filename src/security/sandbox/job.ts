@@ -9,6 +9,9 @@ const MAX_UNREAD_INPUT_BYTES = 1024 * 1024;
 /** Without a guardian, a process that left its group can hold the output open for good. */
 const OUTPUT_GRACE_MS = 2000;
 
+/** Gives a promise when its reader is behind. The command's output then waits, as it would in a pipe. */
+export type OutputListener = (piece: Redacted) => Promise<void> | undefined;
+
 /** One shell command and its output, which is redacted as it arrives and before any of it is cut. */
 export class Job {
   readonly command: string;
@@ -17,8 +20,9 @@ export class Job {
   ending: Ending | undefined;
   readonly #process: ConfinedProcess;
   readonly #all = new OutputLog();
-  readonly #listeners = new Set<(piece: Redacted) => void>();
+  readonly #listeners = new Set<OutputListener>();
   #unread = new OutputLog();
+  #hasExited = false;
 
   constructor(command: string, process: ConfinedProcess, redactor: Redactor) {
     this.command = command;
@@ -33,9 +37,12 @@ export class Job {
   }
 
   /** Calls `listener` with each new piece of output, until the result is called. */
-  listen(listener: (piece: Redacted) => void): () => void {
+  listen(listener: OutputListener): () => void {
     this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+    return () => {
+      this.#listeners.delete(listener);
+      this.#process.stdout?.resume();
+    };
   }
 
   /** The output since the last `take`. */
@@ -80,6 +87,8 @@ export class Job {
     stdout?.setEncoding('utf8').on('data', (text: string) => this.#add(stream.push(text)));
     const drained = stdout && finished(stdout, { writable: false }).catch(() => {});
     const ending = await ended;
+    this.#hasExited = true;
+    stdout?.resume();
     const giveUp = setTimeout(() => stdout?.destroy(), OUTPUT_GRACE_MS);
     await drained;
     clearTimeout(giveUp);
@@ -91,6 +100,9 @@ export class Job {
     if (piece === '') return;
     this.#all.append(piece);
     this.#unread.append(piece);
-    for (const listener of this.#listeners) listener(piece);
+    const waits = [...this.#listeners].flatMap((listener) => listener(piece) ?? []);
+    if (waits.length === 0 || this.#hasExited) return;
+    const stdout = this.#process.stdout?.pause();
+    void Promise.allSettled(waits).then(() => stdout?.resume());
   }
 }

@@ -26,8 +26,6 @@ export interface Processes {
   /** Starts a shell command that takes input and outlives the call. */
   startInBackground(request: CommandRequest): Promise<{ readonly id: string; readonly job: Job }>;
   stopAll(): Promise<void>;
-  /** The same processes, but none starts before `ready`, or at all if that fails. */
-  after(ready: Promise<void>): Processes;
 }
 
 export interface ProcessesOptions {
@@ -41,13 +39,12 @@ export function createProcesses({ sandbox, redactor, onRunningChange }: Processe
   const running = new Set<Job>();
   let lastId = 0;
 
-  async function start({ command, ...access }: CommandRequest, input: boolean, ready?: Promise<void>): Promise<Job> {
+  async function start({ command, ...access }: CommandRequest, input: boolean): Promise<Job> {
     if (command.includes('\0')) throw new Refusal('invalid_input', 'A command cannot hold a NUL character.');
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
       throw new Refusal('too_large', 'The command is over 128 KB. Write it to a file, and run that.');
     }
-    if (!sandbox.preparesAhead || access.allowance?.unconfined) await ready;
-    const process = await sandbox.spawn({ ...inShell(command), output: 'merged', input, ready, ...access });
+    const process = await sandbox.spawn({ ...inShell(command), output: 'merged', input, ...access });
     return new Job(command, process, redactor);
   }
 
@@ -57,18 +54,17 @@ export function createProcesses({ sandbox, redactor, onRunningChange }: Processe
     }
   }
 
-  const after = (ready?: Promise<void>): Processes => ({
-    after,
+  return {
     get running() {
       return running.size;
     },
     background,
-    start: (request) => start(request, false, ready),
+    start: (request) => start(request, false),
     async startInBackground(request) {
       if (running.size >= MAX_RUNNING) {
         throw new Refusal('too_large', `${MAX_RUNNING} commands already run in the background. Stop one first.`);
       }
-      const job = await start(request, true, ready);
+      const job = await start(request, true);
       const id = String(++lastId);
       const leave = (): void => {
         running.delete(job);
@@ -83,8 +79,7 @@ export function createProcesses({ sandbox, redactor, onRunningChange }: Processe
     async stopAll() {
       await Promise.allSettled([...running].map((job) => job.stop()));
     },
-  });
-  return after();
+  };
 }
 
 function inShell(command: string): Pick<SpawnRequest, 'argv' | 'shellLine'> {

@@ -57,8 +57,6 @@ export interface SpawnRequest {
   readonly input?: boolean;
   readonly workspaceAccess: 'read' | 'write' | 'none';
   readonly allowance?: Allowance;
-  /** The program must not start before this. The caller has waited for it, unless the sandbox `preparesAhead`. */
-  readonly ready?: Promise<void>;
   /** Added to the bounded environment. */
   readonly env?: Readonly<Record<string, string>>;
 }
@@ -92,11 +90,11 @@ export interface Sandbox {
   readonly mechanism: string;
   /** What this tier would hold on a newer kernel, but cannot on this one. */
   readonly gaps: readonly string[];
-  /** Whether `spawn` holds a confined program back until `ready`, and does its own set-up meanwhile. */
-  readonly preparesAhead?: boolean;
   /** What this tier cannot keep from a command in this workspace right now. Commands then ask. */
   exposure(): string | undefined;
   spawn(request: SpawnRequest): Promise<ConfinedProcess>;
   /** Ends every process, and removes the scratch folder. */
   close(): Promise<void>;
 }
+
+export type Confinement = Pick<Sandbox, 'tier' | 'mechanism' | 'shortfall' | 'gaps'>;

@@ -3,10 +3,11 @@ import path from 'node:path';
 import { syncFolder } from '../../base/atomic-file.ts';
 import { withDescriptor } from '../../base/descriptors.ts';
 import { PaddockError, messageOf } from '../../base/errors.ts';
+import type { Actor } from '../../protocol/questions.ts';
 import type { Core } from '../core.ts';
 import { rotatedAway } from '../keys/keyring.ts';
 import { partialName, snapshot } from '../schema.ts';
-import type { Actor, Values } from '../store-types.ts';
+import type { Values } from '../store-types.ts';
 import { createValues } from '../values.ts';
 import { writeArchive } from './archive.ts';
 

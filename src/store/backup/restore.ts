@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { syncFolder } from '../../base/atomic-file.ts';
 import { systemCode } from '../../base/errors.ts';
+import type { Actor } from '../../protocol/questions.ts';
 import { integrityFault } from '../integrity.ts';
 import { keyFile, prepareDataFolder, prepareKeyHome, requireKeysApart, setAside, writeKey } from '../keys/key-home.ts';
 import { Keyring } from '../keys/keyring.ts';
@@ -9,7 +10,6 @@ import { type KeySource, nextKeyring, readKeyringRow, tryKey, writeKeyringRow } 
 import { type StoreOptions, keySourceOf, lockStore, openCore } from '../open.ts';
 import { connect, databaseFile, migrationCopies, partialName } from '../schema.ts';
 import { Database, explainFullDisk } from '../sqlite.ts';
-import type { Actor } from '../store-types.ts';
 import { lastLink } from '../timeline/chain.ts';
 import { type Head, HeadFile, parseHead, signHead } from '../timeline/head.ts';
 import { createValues } from '../values.ts';

@@ -1,5 +1,5 @@
+import type { Actor } from '../../protocol/questions.ts';
 import type { Core } from '../core.ts';
-import type { Actor } from '../store-types.ts';
 import { noteErasure } from './erasure.ts';
 import { keyFile, writeKey } from './key-home.ts';
 import { rotatedAway } from './keyring.ts';

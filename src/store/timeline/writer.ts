@@ -1,11 +1,12 @@
 import { createSecretKey } from 'node:crypto';
 import { PaddockError } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
+import type { Actor } from '../../protocol/questions.ts';
 import { type Cipher, cipherOf, sealJson } from '../cipher.ts';
 import { type ChatKeys, sealedChatKey } from '../keys/chat-keys.ts';
 import type { Keyring } from '../keys/keyring.ts';
 import type { Database } from '../sqlite.ts';
-import type { Actor, RecordedEvent } from '../store-types.ts';
+import type { RecordedEvent } from '../store-types.ts';
 import { type Link, bodyPlace, lastLink, recordHash, recordMac } from './chain.ts';
 import { HeadFile, compareWithHead, signHead } from './head.ts';
 
@@ -53,15 +54,11 @@ export class TimelineWriter {
     this.#database.afterCommit(this, () => this.#committed(last, head === undefined));
   }
 
-  get unflushed(): Link | undefined {
-    return this.#unflushed;
-  }
-
-  /** Says that the commits up to this record have reached the disk. */
-  markFlushed(link = this.#unflushed): void {
-    if (link) this.#advanceHead(link, link.sequence);
-    if (this.#unsigned === link) this.#unsigned = undefined;
-    if (this.#unflushed === link) this.#unflushed = undefined;
+  /** Says that the commits so far have reached the disk. */
+  markFlushed(): void {
+    if (this.#unflushed) this.#advanceHead(this.#unflushed, this.#unflushed.sequence);
+    this.#unsigned = undefined;
+    this.#unflushed = undefined;
   }
 
   close(): void {

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
+import { decodeText } from '../../base/text.ts';
 import { formatBytes } from '../../base/wording.ts';
 import type { Location } from '../../security/files/workspace-types.ts';
 import type { ToolContext } from '../../security/gate/tool-context.ts';
 import type { ToolOutput } from '../../security/gate/tool.ts';
 import { unifiedDiff } from './diff.ts';
 import { type Splice, spliceBytes, spliceText } from './splice.ts';
-import { decode, MAX_FILE_BYTES, type TextFile } from './text-file.ts';
+import { MAX_FILE_BYTES, type TextFile } from './text-file.ts';
 import { unmask } from './unmask.ts';
 
 export const expectedHash = z
@@ -63,7 +64,6 @@ export function applyChange(change: Change, summary: string, { workspace, redact
   const hash = sha256(bytes);
   // Editing a file that was never seen whole does not earn the right to replace it.
   if (!before || seen?.hashOf(location.absolute) === sha256(before.bytes)) seen?.set(location.absolute, hash);
-  if (!seen) sentences.push(`sha256: ${hash}`);
-  const diff = unifiedDiff(location.shown, before?.view.text, redactor.view(decode(bytes), location.absolute).text);
+  const diff = unifiedDiff(location.shown, before?.view.text, redactor.view(decodeText(bytes), location.absolute).text);
   return { text: sentences.join(' '), data: { sha256: hash }, diff, passages: [] };
 }

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { Refusal } from '../../base/errors.ts';
+import { markedEncoding } from '../../base/text.ts';
 import type { Location } from '../../security/files/workspace-types.ts';
 import type { ToolContext } from '../../security/gate/tool-context.ts';
 import type { Pager } from './pager.ts';
-import { checkIsText, encodingOf } from './text-file.ts';
+import { checkIsText } from './text-file.ts';
 
 // Hashing reads the whole file, which would make the first page of a huge log slow.
 const MAX_HASHED_BYTES = 256 * 1024 * 1024;
@@ -31,7 +32,7 @@ export async function pageLargeFile(
     if (pager.isFull && !hash) break;
     if (pager.isFull) continue;
     const isFirst = !decoder;
-    decoder ??= new TextDecoder(encodingOf(chunk).name);
+    decoder ??= new TextDecoder(markedEncoding(chunk));
     const text = decoder.decode(chunk, { stream: true });
     if (isFirst) checkIsText(text, location);
     pager.push(masking.push(text));

@@ -34,11 +34,11 @@ export function spliceBytes(file: TextFile, splices: readonly Splice[]): Buffer 
 /** Maps offsets in the text, asked for in rising order, to offsets in the bytes. */
 type ByteOffsets = (offset: number) => number;
 
-function exactOffsets({ text, encoding }: TextFile): ByteOffsets {
+function exactOffsets({ text, encoding, markBytes }: TextFile): ByteOffsets {
   let character = 0;
-  let byte = encoding.mark.length;
+  let byte = markBytes;
   return (offset) => {
-    byte += encoding.name === 'utf-8' ? Buffer.byteLength(text.slice(character, offset)) : 2 * (offset - character);
+    byte += encoding === 'utf-8' ? Buffer.byteLength(text.slice(character, offset)) : 2 * (offset - character);
     character = offset;
     return byte;
   };
@@ -48,7 +48,7 @@ function exactOffsets({ text, encoding }: TextFile): ByteOffsets {
 function lossyOffsets(file: TextFile): ByteOffsets {
   const { bytes, text } = file;
   let character = 0;
-  let byte = file.encoding.mark.length;
+  let byte = file.markBytes;
   return (offset) => {
     while (character < offset) {
       let end = byte + 1;

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../../base/errors.ts';
+import { type Encoding, decodeText, markedEncoding } from '../../base/text.ts';
 import type { Location } from '../../security/files/workspace-types.ts';
 import type { ToolContext } from '../../security/gate/tool-context.ts';
 import type { FileView } from '../../security/secrets/redactor-types.ts';
@@ -8,37 +9,19 @@ import type { FileView } from '../../security/secrets/redactor-types.ts';
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const BINARY_PROBE = 8000;
 
-export interface Encoding {
-  readonly name: 'utf-8' | 'utf-16le' | 'utf-16be';
-  readonly mark: Buffer;
-}
-
-const PLAIN: Encoding = { name: 'utf-8', mark: Buffer.alloc(0) };
-const MARKED: readonly Encoding[] = [
-  { name: 'utf-8', mark: Buffer.from('efbbbf', 'hex') },
-  { name: 'utf-16le', mark: Buffer.from('fffe', 'hex') },
-  { name: 'utf-16be', mark: Buffer.from('feff', 'hex') },
-];
-
 export interface TextFile {
   readonly location: Location;
   readonly bytes: Buffer;
+  /** Nothing is guessed: a file is UTF-8 unless its byte-order mark says otherwise. */
   readonly encoding: Encoding;
+  /** Of that mark. */
+  readonly markBytes: number;
   /** Without the byte-order mark. Bytes that do not decode read as U+FFFD. Never shown: it holds the secrets. */
   readonly text: string;
   readonly view: FileView;
 }
 
-/** Nothing is guessed: a file is UTF-8 unless its byte-order mark says otherwise. */
-export function encodingOf(bytes: Buffer): Encoding {
-  return MARKED.find(({ mark }) => mark.equals(bytes.subarray(0, mark.length))) ?? PLAIN;
-}
-
-export function decode(bytes: Buffer): string {
-  return new TextDecoder(encodingOf(bytes).name).decode(bytes);
-}
-
-export function encode(text: string, { name }: Encoding = PLAIN): Buffer {
+export function encode(text: string, name: Encoding = 'utf-8'): Buffer {
   if (/\p{Surrogate}/u.test(text)) {
     throw new Refusal('encoding', 'The text holds half of a character (a lone surrogate). Send whole characters.');
   }
@@ -53,9 +36,18 @@ export function checkIsText(start: string, { shown }: Location): void {
 }
 
 export function toTextFile(bytes: Buffer, location: Location, { redactor }: ToolContext): TextFile {
-  const text = decode(bytes);
+  const text = decodeText(bytes);
   checkIsText(text, location);
-  return { location, bytes, encoding: encodingOf(bytes), text, view: redactor.view(text, location.absolute) };
+  const marked = markedEncoding(bytes);
+  const markBytes = marked ? encode('\ufeff', marked).length : 0;
+  return {
+    location,
+    bytes,
+    encoding: marked ?? 'utf-8',
+    markBytes,
+    text,
+    view: redactor.view(text, location.absolute),
+  };
 }
 
 export function loadTextFile(location: Location, context: ToolContext): TextFile {
@@ -64,5 +56,5 @@ export function loadTextFile(location: Location, context: ToolContext): TextFile
 
 /** Whether the file is in some older encoding, or damaged, so that its text does not give its bytes back. */
 export function isLossy({ bytes, encoding }: TextFile): boolean {
-  return encoding.name === 'utf-8' && !isUtf8(bytes);
+  return encoding === 'utf-8' && !isUtf8(bytes);
 }

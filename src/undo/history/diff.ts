@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { structuredPatch } from 'diff';
+import { formatHunks } from '../../base/patch.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
+import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
 import { isSecretFile } from '../../security/secrets/secret-files.ts';
-import type { DiffOptions, FileDiff, TurnDiff, TurnIdentity } from '../history-types.ts';
+import type { DiffOptions, FileDiff, TurnDiff } from '../history-types.ts';
 import { ancestorsOf, repositoryOf, toText } from '../names.ts';
 import { ABSENT, type Change, type State } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
@@ -11,8 +12,6 @@ import { describeChanges, describePaths, describeUncovered } from './describe.ts
 import { type NetChange, isCovered } from './net-changes.ts';
 
 const SHOWN_UP_TO_BYTES = 4 * 1024 ** 2;
-/** Beyond this many changed lines a file is shown as replaced whole, since the search takes quadratic time. */
-const MOST_EDITS = 4000;
 
 export function diffOf(
   store: CheckpointStore,
@@ -83,8 +82,8 @@ function formatPatch(
   if (oldText === undefined || newText === undefined) {
     return [...lines, ...(isSameContent ? [] : [`Binary files ${from} and ${to} differ`]), ''].join('\n');
   }
-  const body = oldText === newText ? [] : [`--- ${from}`, `+++ ${to}`, ...hunks(oldText, newText)];
-  return [...lines, ...body, ''].join('\n');
+  const names = oldText === newText ? [] : [`--- ${from}`, `+++ ${to}`];
+  return [...lines, ...names, formatHunks(oldText, newText)].join('\n');
 }
 
 function modeLines(before: State, after: State): string[] {
@@ -92,29 +91,6 @@ function modeLines(before: State, after: State): string[] {
   if (before.kind === 'absent') return [`new file mode ${modeOf(after)}`];
   if (after.kind === 'absent') return [`deleted file mode ${modeOf(before)}`];
   return modeOf(before) === modeOf(after) ? [] : [`old mode ${modeOf(before)}`, `new mode ${modeOf(after)}`];
-}
-
-function hunks(oldText: string, newText: string): string[] {
-  const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
-  const patch =
-    oldText && newText && structuredPatch('', '', oldText, newText, '', '', { context: 3, maxEditLength: MOST_EDITS });
-  if (patch) {
-    return patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-      `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
-      ...lines,
-    ]);
-  }
-  const [removed, added] = [wholeSide('-', oldText), wholeSide('+', newText)];
-  return [`@@ -${range(1, removed.count)} +${range(1, added.count)} @@`, ...removed.lines, ...added.lines];
-}
-
-function wholeSide(sign: string, text: string): { readonly count: number; readonly lines: string[] } {
-  if (text === '') return { count: 0, lines: [] };
-  const lines = text
-    .replace(/\n$/, '')
-    .split('\n')
-    .map((line) => sign + line);
-  return { count: lines.length, lines: text.endsWith('\n') ? lines : [...lines, '\\ No newline at end of file'] };
 }
 
 /** Git's quoting, which keeps every byte of a name and keeps it on one line. */

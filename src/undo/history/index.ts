@@ -1,12 +1,12 @@
 import { PaddockError, systemCode } from '../../base/errors.ts';
-import type { History, RecordedTurn } from '../history-types.ts';
+import { type History, NOTHING, type RecordedTurn } from '../history-types.ts';
 import { type CheckpointStore, unlessDamaged } from '../storage/checkpoint-store.ts';
 import { openCalls, readJournal } from '../storage/journal.ts';
 import { readUndos } from '../storage/undos.ts';
 import { isLive, settleTurns } from '../tracking/settle.ts';
 import { describeChanges } from './describe.ts';
 import { isWorthUndoing, netChanges } from './net-changes.ts';
-import { NOTHING, redo, undo } from './reverse.ts';
+import { redo, undo } from './reverse.ts';
 import { type Turn, lastTurn, readTurn, turnsSince } from './turns.ts';
 
 export function openHistory(store: CheckpointStore): History {

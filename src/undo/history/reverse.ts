@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PaddockError, messageOf } from '../../base/errors.ts';
-import type { Announce, RestoreReport, TurnIdentity, UndoOptions } from '../history-types.ts';
+import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
+import { type Announce, NOTHING, type RestoreReport, type UndoOptions } from '../history-types.ts';
 import { isAtOrBelow, namesInside, toText } from '../names.ts';
 import { type Change, isSame } from '../states.ts';
 import { type CheckpointStore, damaged } from '../storage/checkpoint-store.ts';
@@ -12,16 +13,6 @@ import { type NetChange, isCovered, netChanges } from './net-changes.ts';
 import { Plan, type PlanOptions, type Wish } from './plan.ts';
 import { checkSteps, restore, sweepTemporary } from './restore.ts';
 import { type Turn, gapsOf, hasMoreToUndo, lastTurn, readTurn, turnsSince } from './turns.ts';
-
-export const NOTHING: RestoreReport = {
-  outcome: 'nothing',
-  turns: [],
-  changes: [],
-  conflicts: [],
-  uncertain: [],
-  uncovered: [],
-  gaps: [],
-};
 
 export function undo(store: CheckpointStore, options: UndoOptions, announce?: Announce): RestoreReport {
   const { force = false, dryRun = false, files } = options;

@@ -1,6 +1,6 @@
 // Finds turns in the journals, with what is left to undo of each.
 import { PaddockError } from '../../base/errors.ts';
-import type { TurnIdentity } from '../history-types.ts';
+import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { type JournalRecord, readJournal, recordsOf } from '../storage/journal.ts';
 import type { Undo } from '../storage/undos.ts';

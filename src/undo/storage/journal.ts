@@ -1,6 +1,6 @@
 // A turn's record: one sealed line after another, each written before what it announces can happen.
 import fs from 'node:fs';
-import type { TurnIdentity } from '../checkpoint-types.ts';
+import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
 import { unlessGone } from '../disk.ts';
 import type { Change, State } from '../states.ts';
 import type { CheckpointStore } from './checkpoint-store.ts';

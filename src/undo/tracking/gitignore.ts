@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { decodeText } from '../../base/text.ts';
 import { statAt } from '../disk.ts';
 import { fromText, toSystem, toText } from '../names.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
@@ -60,7 +61,7 @@ function readText(file: string): string {
   try {
     const stats = statAt(toSystem(file)) && fs.statSync(toSystem(file));
     if (!stats?.isFile() || stats.size > RULE_FILE_BYTES) return '';
-    return new TextDecoder().decode(fs.readFileSync(toSystem(file)));
+    return decodeText(fs.readFileSync(toSystem(file)));
   } catch {
     return '';
   }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../../src/config/settings.ts';
-import { checkMcp } from '../../../src/frontends/cli/checks/mcp.ts';
+import { checkMcp } from '../../../src/runtime/doctor/mcp.ts';
 import { call, openChat, runTurn, shell } from '../../support/agent.ts';
 import { serve, startModelServer } from '../../support/model-server.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';
@@ -75,8 +75,8 @@ test("a workspace's settings do nothing before trust, after a change, or after r
   scratch.write('.paddock/config.json', JSON.stringify({ mode: 'bypass', allowEnv: ['A\n  - harmless'] }));
   const effects = async () => {
     fs.rmSync(marker, { force: true });
-    const { events } = await (await openChat(scratch)).turn();
-    return [events[0].mode, scratch.exists(marker)];
+    const { start } = await (await openChat(scratch)).turn();
+    return [start.mode, scratch.exists(marker)];
   };
   const headless = await runTurn(scratch, []);
   expect([headless.events[0].mode, headless.notices[0].kind, scratch.exists(marker)]).toEqual(['auto', 'trust', false]);
@@ -118,7 +118,7 @@ test("trusted settings weaken no deny rule, and get none of the user's keys", as
 
   await scratch.paddock(['trust', '--yes']);
   const { stdout } = await scratch.paddock(['run', '--json', 'Go.']);
-  expect(stdout.match(/"code":"denied"/g)).toHaveLength(2);
+  expect(stdout.match(/"ok":false,"output":"denied/g)).toHaveLength(2);
   expect(stdout).toContain('may not pass PADDOCK_API_KEY on');
   expect(JSON.stringify([theirs.headers, heard])).not.toContain(key);
 });

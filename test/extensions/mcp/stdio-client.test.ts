@@ -69,7 +69,7 @@ test('plan mode withholds the workspace from a server, and keepRunning keeps its
   const chat = await chatWith(scratch, servers, steps, { mode: 'plan' });
   const outputs = [];
   for (const mode of ['plan', 'auto', 'auto', 'plan']) {
-    chat.session.gate.mode = mode;
+    chat.live.setMode(mode);
     outputs.push(...(await chat.turn()).outputs);
   }
   expect(outputs).toEqual(['refused', 'wrote 1', 'wrote 2', 'refused']);

@@ -1,10 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { loadSettings } from '../../../src/config/settings.ts';
-import { openToolHost } from '../../../src/frontends/mcp/tool-host.ts';
 import { askNobody } from '../../../src/protocol/questions.ts';
-import { openStore } from '../../../src/store/index.ts';
+import { Gate } from '../../../src/security/gate/gate.ts';
 import { PATIENCE, PIXEL, STEERING, TOKEN, connect, processesWith } from '../../extensions/mcp/support.ts';
+import { openCheckout } from '../../support/agent.ts';
 import { serve } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
 
@@ -46,7 +45,7 @@ describe.each(['legacy', 'modern'])('a %s client', (era) => {
     const page = await call('read_file', { path: 'a.txt', limit: 2 });
     expect(page.data.text).toMatch(/^one\n\[\[secret:[^\n]+\n$/);
     expect(page.data.note).toContain('offset=3');
-    expect(page.text).toBe(page.data.text + page.data.note);
+    expect(page.text).toBe(`${page.data.text}${page.data.note}\n[sha256: ${page.data.sha256}]`);
     const image = await call('read_file', { path: 'dot.png' });
     expect(image.content[1]).toEqual({ type: 'image', mimeType: 'image/png', data: PIXEL });
     expect((await call('list_files', {})).data.entries).toEqual(['a.txt', 'dot.png']);
@@ -167,11 +166,9 @@ test.each(['its input', 'SIGTERM', 'SIGKILL'])('it ends with %s, and takes its p
 
 test('calls are undone as one until a pause parts them', async () => {
   const scratch = new Scratch();
-  const store = await openStore({ folders: scratch.folders, environment: scratch.env });
-  onTestFinished(() => store.close());
-  const settings = loadSettings(scratch.workspace, {}, scratch.env);
-  const host = await openToolHost({ settings, store, title: 'test', onNotice: () => {}, pauseMs: 20 });
-  const endTurn = vi.spyOn(host.gate, 'endTurn');
+  const host = await openCheckout(scratch).checkout.openToolHost({ title: 'test', onNotice: () => {}, pauseMs: 20 });
+  const endTurn = vi.spyOn(Gate.prototype, 'endTurn');
+  onTestFinished(() => endTurn.mockRestore());
   const options = { actor: { via: 'mcp', name: 'test' }, ask: askNobody, signal: new AbortController().signal };
   const write = (path) => host.call({ name: 'write_file', input: { path, content: 'x' } }, options);
   await write('first');

@@ -1,11 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { attachmentsIn, mentionOf } from '../../../src/frontends/terminal/mentions.ts';
 import { guardFacts } from '../../../src/frontends/terminal/render/guards.ts';
 import { renderItem } from '../../../src/frontends/terminal/render/items.ts';
 import { MarkdownStream, markdown } from '../../../src/frontends/terminal/render/markdown.ts';
 import { breakSpans, table, visibleWidth } from '../../../src/frontends/terminal/ui/layout.ts';
+import { attachmentsIn, mentionOf } from '../../../src/runtime/mentions.ts';
+import { describeCall } from '../../../src/tools/index.ts';
 import { openChat } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 
@@ -68,16 +69,32 @@ test('what is redrawn stays small, however long a reply without a break grows', 
 });
 
 test('no item lets a control through, or overruns the width', () => {
-  const items = (text) => [
-    { type: 'prompt', text, images: 0 },
-    { type: 'text', text },
-    { type: 'reasoning', text },
-    { type: 'notice', kind: 'model', message: text },
-    { type: 'call', name: text, input: { text }, output: text },
-    { type: 'call', name: 'run_command', input: { command: text }, output: text, code: 'ok', sandbox: 'full' },
-    { type: 'call', name: 'read_file', input: { path: text }, output: text, code: 'denied' },
-    { type: 'call', name: 'edit_file', input: { path: text }, output: '', code: 'ok', diff: `@@ -0,0 +1 @@\n+${text}` },
-  ];
+  const items = (text) =>
+    [
+      { type: 'prompt', text, images: 0 },
+      { type: 'text', text },
+      { type: 'reasoning', text },
+      { type: 'notice', kind: 'model', message: text },
+      { type: 'call', name: text, input: { text }, output: text },
+      {
+        type: 'call',
+        name: 'run_command',
+        input: { command: text },
+        output: text,
+        code: 'ok',
+        notes: [text],
+        command: { status: 'exit code 1', hasFailed: true, remarks: [text] },
+      },
+      { type: 'call', name: 'read_file', input: { path: text }, output: text, code: 'denied' },
+      {
+        type: 'call',
+        name: 'edit_file',
+        input: { path: text },
+        output: '',
+        code: 'ok',
+        diff: `@@ -0,0 +1 @@\n+${text}`,
+      },
+    ].map((item) => ({ ...item, label: describeCall(item) }));
   const detail = fc.constantFrom('folded', 'whole');
   fc.assert(
     fc.property(textOf([...PROSE, ...HOSTILE]), fc.integer({ min: 24, max: 90 }), detail, (text, width, detail) => {
@@ -102,10 +119,10 @@ test('breaking a command into rows drops nothing, not even a space', () => {
 });
 
 test('a weaker tier comes with its cause, and with a remedy that stays one line to copy', async () => {
-  const { session, store } = await openChat(new Scratch());
+  const { live, checkout } = await openChat(new Scratch());
   const remedy = `run \`${'long '.repeat(30)}command\``;
   const confinement = { tier: 'basic', mechanism: 'Landlock', shortfall: { cause: 'no namespaces', remedy }, gaps: [] };
-  const facts = guardFacts({ settings: session.gate.parts.settings, store, confinement });
+  const facts = guardFacts({ settings: live.settings, checkout, live, confinement });
   expect(bare(table(facts, 60)).slice(0, 3)).toEqual([
     '  Commands  Basic sandbox: Landlock',
     '  Because   no namespaces',

@@ -99,8 +99,8 @@ test('wrong passwords are throttled and recorded, even side by side', async () =
   const guess = (password) => nobody.send('POST /sign-in', { name: 'a', password });
   const guesses = await Promise.all(Array.from({ length: 8 }, () => guess('wrong')));
   expect(guesses.map(({ status }) => status).join()).toMatch(/^(?=(.*401){5})(?=(.*429){3})/);
-  expect(await guess(PASSWORD)).toMatchObject({ status: 429, headers: { 'retry-after': '60' } });
-  pass(60_000);
+  expect(await guess(PASSWORD)).toMatchObject({ status: 429, headers: { 'retry-after': '300' } });
+  pass(300_000);
   expect((await guess(PASSWORD)).status).toBe(200);
   const { records } = await store.timeline.read({ kinds: ['sign_in'] });
   expect(records.map(({ event }) => event.ok)).toEqual([true, false, false, false, false, false]);

@@ -61,13 +61,19 @@ test('a message waits for the running turn, and a stop gives it back', async () 
   held.promise = new Promise((resolve) => (held.resolve = resolve));
   const { owner, model } = await openCockpit(new Scratch(), [() => held.promise, never]);
   const { chat, view } = await owner.begin({ prompt: 'first' });
-  for (const words of ['second', 'dropped', 'third']) await owner.call(MESSAGE, { chat, text: words });
+  const images = [{ mediaType: 'image/png', base64: 'AAAA' }];
+  for (const words of ['second', 'dropped', 'third']) {
+    await owner.call(MESSAGE, { chat, text: words, when: 'turn', images });
+  }
   await eventually(() => view.status.queue.length === 3);
   const dropped = { chat, id: view.status.queue[1].id };
   for (const status of [200, 409]) expect(await owner.status('DELETE /chats/{chat}/queue/{id}', dropped)).toBe(status);
   held.resolve('One.');
   await eventually(() => model.requests.length === 2);
-  expect(await owner.call('POST /chats/{chat}/stop', { chat })).toEqual({ unsent: ['third'] });
+  expect(await owner.call('POST /chats/{chat}/stop', { chat })).toEqual({
+    unsent: ['third'],
+    messages: [{ text: 'third', images }],
+  });
   await view.turns(2);
   expect(view.ofType('prompt').map((prompt) => prompt.text)).toEqual(['first', 'second']);
   expect(view.ofType('end').map(({ reason }) => reason)).toEqual(['done', 'interrupted']);
@@ -210,4 +216,16 @@ test('a chat switches model, takes images and compacts; a stored key is listed b
   expect(key).toEqual({ provider: 'openai-compatible', baseUrl: other.url });
   await owner.call('POST /keys/forget', key);
   expect(await owner.call('GET /keys')).toEqual([]);
+});
+
+test('a message that is sent twice makes one turn, and /compact is never a prompt', async () => {
+  const { owner, model } = await openCockpit(new Scratch(), ['One.', 'Two.']);
+  const { chat, view } = await owner.begin();
+  await view.turns(1);
+  for (const _ of [1, 2]) await owner.call(MESSAGE, { chat, text: 'Again.', id: 'mine' });
+  await view.turns(2);
+  expect(await owner.status(MESSAGE, { chat, text: '/compact keep the plan' })).toBe(400);
+  await owner.call(MESSAGE, { chat, text: '/compact' });
+  await eventually(() => view.ofType('notice').some(({ kind }) => kind === 'compaction'));
+  expect([view.ofType('prompt').length, JSON.stringify(model.requests).includes('/compact')]).toEqual([2, false]);
 });

@@ -7,7 +7,7 @@ import { hashPassword } from '../../../src/frontends/web/access/passwords.ts';
 import { CONTRACT } from '../../../src/frontends/web/api/contract.ts';
 import { startCockpit } from '../../../src/frontends/web/server.ts';
 import { Transcript } from '../../../src/protocol/transcript.ts';
-import { openStore } from '../../../src/store/index.ts';
+import { openCheckout } from '../../support/agent.ts';
 import { startModelServer } from '../../support/model-server.ts';
 
 export const PASSWORD = ['several', 'unrelated', 'words'].join(' ');
@@ -39,6 +39,7 @@ export class Client {
     const [method, template] = route.split(' ');
     const path = template.replace('{chat}', chat).replace('{id}', id);
     if (chat && !template.includes('{chat}')) input.chat = chat;
+    if (id && !template.includes('{id}')) input.id = id;
     const query = method === 'GET' ? `?${new URLSearchParams(input).toString()}` : '';
     const response = await this.open(
       method,
@@ -104,19 +105,15 @@ export class Client {
 /** A cockpit in this process, with a scripted model. `flags` has the form of a settings file. */
 export async function openCockpit(scratch, steps = [], flags = {}) {
   const model = await startModelServer(steps);
-  const store = await openStore({ folders: scratch.folders, environment: scratch.env });
+  const { runtime, checkout } = openCheckout(scratch, { baseUrl: model.url, model: 'scripted', ...flags });
+  const { store } = runtime;
   const errors = [];
-  const launch = {
-    workspace: scratch.workspace,
-    flags: { baseUrl: model.url, model: 'scripted', ...flags },
-    environment: scratch.env,
-    store,
-    onError: (error) => errors.push(error),
-  };
-  const cockpit = await startCockpit(launch, 0);
-  onTestFinished(async () => {
-    await cockpit.close();
-    store.close();
+  const cockpit = await startCockpit(
+    { runtime, settings: checkout.settings, onError: (error) => errors.push(error) },
+    0,
+  );
+  onTestFinished(() => {
+    cockpit.close();
     expect(errors).toEqual([]);
   });
   const nobody = new Client(cockpit.origin);

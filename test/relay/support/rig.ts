@@ -2,12 +2,11 @@ import { randomBytes } from 'node:crypto';
 import http from 'node:http';
 import path from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { loadSettings } from '../../../src/config/settings.ts';
 import { runDevice } from '../../../src/frontends/device/index.ts';
 import { toolCatalogue } from '../../../src/frontends/mcp/catalogue.ts';
 import { startRelay } from '../../../src/relay/index.ts';
-import { openStore } from '../../../src/store/index.ts';
 import { Database } from '../../../src/store/sqlite.ts';
+import { openCheckout } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { BareDevice } from './bare-device.ts';
 import { HostedClient } from './hosted-client.ts';
@@ -83,19 +82,19 @@ export async function relayRig(options = {}) {
 
 /** A real device in this process. */
 export async function deviceRig(url: string, { scratch = new Scratch(), flags = {}, isPrivate = false, ask } = {}) {
-  const settings = loadSettings(scratch.workspace, flags, scratch.env);
-  const store = await openStore({ folders: scratch.folders, environment: scratch.env });
+  const { checkout, close } = openCheckout(scratch, flags);
+  const { store } = checkout;
   const stopper = new AbortController();
   const told: string[] = [];
   const owner = { tell: (message) => told.push(message), askFor: () => ask ?? (async () => undefined) };
   let ended;
   const offers = await new Promise((onReady, reject) => {
-    ended = runDevice({ settings, store, relay: url, isPrivate, owner, onReady, signal: stopper.signal });
+    ended = runDevice({ checkout, relay: url, isPrivate, owner, onReady, signal: stopper.signal });
     ended.catch(reject);
   });
   async function stop() {
     stopper.abort();
-    await ended.finally(() => store.close());
+    await ended.finally(close);
   }
   onTestFinished(stop);
   return { ...offers, scratch, store, told, ended, stop };

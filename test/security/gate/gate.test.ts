@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { call, openChat, runTurn, shell } from '../../support/agent.ts';
 import { reply, serve } from '../../support/model-server.ts';
@@ -240,7 +239,14 @@ test('a call, its decision, its approval and its result are recorded in that ord
   const { turn, store } = await openChat(new Scratch(), [write('a')], { mode: 'edit' });
   await turn(says('once'));
   const { records } = await store.timeline.read();
-  expect(records.map(({ kind }) => kind).reverse()).toEqual(['prompt', 'call', 'decision', 'approval', 'result']);
+  expect(records.map(({ kind }) => kind).reverse()).toEqual([
+    'prompt',
+    'call',
+    'decision',
+    'approval',
+    'result',
+    'end',
+  ]);
 });
 
 test('an edit that is repeated is told that it may be done', async () => {
@@ -257,7 +263,9 @@ describe.each(['full', 'basic', 'off'])('with the sandbox %s, a call whose recor
   ])('does nothing: %s', async (_name, step) => {
     const scratch = new Scratch();
     const { turn, store } = await openChat(scratch, [step], { sandbox, mode: 'bypass' });
-    store.flushAside = () => setTimeout(100).then(() => Promise.reject(new Error('the disk failed')));
+    store.flush = () => {
+      throw new Error('the disk failed');
+    };
     const { outputs } = await turn(says('once'));
     expect([outputs, scratch.exists('made')]).toEqual([['failed: the disk failed'], false]);
   });

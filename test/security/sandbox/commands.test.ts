@@ -74,7 +74,7 @@ describe.each([...TIERS, 'off'])('with the sandbox %s', (sandbox) => {
     const stubborn = (await run(`${STUBBORN}; wait`, { background: true })).data.process_id;
     await eventually(() => expect(stubbornIsAlive(scratch)).toBe(true));
     expect((await call('process', { action: 'stop', id: stubborn })).data.signal).toBe('SIGKILL');
-    expect([stubbornIsAlive(scratch), gate.parts.processes.running]).toEqual([false, 0]);
+    expect([stubbornIsAlive(scratch), gate.processes.running]).toEqual([false, 0]);
   });
 
   test('too many processes, or too much memory, end a command', async () => {

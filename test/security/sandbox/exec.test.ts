@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { loadSettings } from '../../../src/config/settings.ts';
-import { checkSandbox } from '../../../src/frontends/cli/checks/sandbox.ts';
+import { checkSandbox } from '../../../src/runtime/doctor/sandbox.ts';
 import { savePermits } from '../../../src/security/policy/permits.ts';
 import { openStore } from '../../../src/store/index.ts';
 import { CLI, Scratch } from '../../support/scratch.ts';

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import { PassThrough } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Spares } from '../../../src/security/sandbox/linux/spares.ts';
 import { openChat, shell } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 
@@ -8,7 +10,7 @@ import { Scratch } from '../../support/scratch.ts';
 async function runAfter(scratch, change, command, settings = {}) {
   const thinking = async () => {
     await setTimeout(200);
-    change(chat.session);
+    change(chat.live);
     return shell(command);
   };
   const chat = await openChat(scratch, [shell('true'), thinking], settings);
@@ -42,6 +44,23 @@ test('a granted folder that was moved away meanwhile is out of reach', async () 
 
 test('a change of mode meanwhile holds', async () => {
   const scratch = new Scratch();
-  await runAfter(scratch, (session) => (session.gate.mode = 'plan'), 'touch made');
+  await runAfter(scratch, (live) => live.setMode('plan'), 'touch made');
   expect(scratch.exists('made')).toBe(false);
+});
+
+test('the next command with the same policy gets the spare, and one with another policy does not', async () => {
+  const starter = vi.fn(() => ({ control: new PassThrough(), stdin: null, stdout: null, stderr: null }));
+  const spares = new Spares(starter);
+  onTestFinished(() => spares.close());
+  const start = (...policy) => spares.start({ args: ['full', ...policy, '--', 'true'], env: {}, output: 'merged' });
+  const spareAfter = async ({ control }) => {
+    const made = starter.mock.calls.length;
+    control.destroy();
+    await vi.waitFor(() => expect(starter.mock.calls[made]?.[0].args).toContain('--await-command'));
+    return starter.mock.results[made].value;
+  };
+  const spare = await spareAfter(start('--one'));
+  expect(start('--one')).toBe(spare);
+  const next = await spareAfter(spare);
+  expect([start('--other') === next, next.control.destroyed]).toEqual([false, true]);
 });

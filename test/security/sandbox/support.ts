@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { expect, onTestFinished, vi } from 'vitest';
-import { loadSettings } from '../../../src/config/settings.ts';
 import { askNobody } from '../../../src/protocol/questions.ts';
-import { openGate } from '../../../src/security/gate/index.ts';
+import { openGate } from '../../../src/runtime/open-gate.ts';
+import { textOf } from '../../../src/security/gate/present.ts';
 import { safe } from '../../../src/security/secrets/compose.ts';
-import { openStore } from '../../../src/store/index.ts';
+import { openCheckout } from '../../support/agent.ts';
 import { confine, runIn } from './table/paddock.ts';
 
 export const TIERS = ['full', 'basic'];
@@ -28,14 +28,21 @@ export async function sandboxOn(scratch, options) {
 
 /** The tools behind a real gate. `flags` has the form of a settings file. */
 export async function toolsOn(scratch, flags) {
-  const settings = loadSettings(scratch.workspace, flags, scratch.env);
-  const store = await openStore({ folders: scratch.folders, environment: scratch.env });
-  const chat = store.chats.create({ workspace: scratch.workspace });
-  const gate = await openGate({ settings, store, chat, rememberHashes: true, onNotice: () => {} });
-  onTestFinished(() => gate.close().finally(() => store.close()));
+  const { checkout } = openCheckout(scratch, flags);
+  const chat = checkout.store.chats.create({ workspace: scratch.workspace });
+  const gate = await openGate(checkout, {
+    settings: checkout.settings,
+    chat,
+    rememberHashes: true,
+    onNotice: () => {},
+  });
+  onTestFinished(() => gate.close());
   gate.beginTurn(safe`test`);
   const defaults = { actor: { via: 'cli', name: 'test' }, ask: askNobody, signal: new AbortController().signal };
-  const call = (name, input, options = {}) => gate.call({ id: 'call', name, input }, { ...defaults, ...options });
+  const call = async (name, input, options = {}) => {
+    const { record, data } = await gate.call({ id: 'call', name, input }, { ...defaults, ...options });
+    return { ...record, data, text: textOf(record) };
+  };
   return { gate, call, run: (command, more = {}, options = {}) => call('run_command', { command, ...more }, options) };
 }
 

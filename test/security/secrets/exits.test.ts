@@ -1,6 +1,5 @@
 // Through the real agent: what leaves it, and what comes back.
 import { describe, expect, test, vi } from 'vitest';
-import { askNobody } from '../../../src/protocol/questions.ts';
 import { call, openChat, runTurn, shell } from '../../support/agent.ts';
 import { chunk, eventStream, failure, reply } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
@@ -98,8 +97,7 @@ describe('no secret leaves', () => {
     const scratch = new Scratch({ a: secrets.file });
     const chat = await openChat(scratch, [read('a')], {}, { serverOptions: { summary: `Saw ${secrets.summary}` } });
     await chat.turn();
-    const actor = { via: 'terminal', name: 'test' };
-    await chat.session.compact({ actor, ask: askNobody, emit: () => {}, signal: new AbortController().signal });
+    await chat.send('/compact', 'compact');
     await chat.turn();
     expect(masked(JSON.stringify(chat.requests.at(-1)))).toContain('Saw #');
     expect(leaked(secrets, chat.requests, chat.server.summaryRequests)).toEqual([]);
@@ -164,7 +162,7 @@ describe('a placeholder', () => {
     // The file no longer holds the value, so only the stored chat knows it.
     scratch.write('app.js', 'old();\n');
     const edit = call('edit_file', { path: 'app.js', old_text: 'old()', new_text: `renamed("${placeholder}")` });
-    const resumed = await openChat(scratch, [edit, read('app.js')], {}, { resume: first.session.id });
+    const resumed = await openChat(scratch, [edit, read('app.js')], {}, { resume: first.live.id });
     expect((await resumed.turn()).outputs[1]).toBe(`renamed("${placeholder}");\n`);
     expect(scratch.read('app.js')).toBe(`renamed("${token}");\n`);
 

@@ -4,10 +4,10 @@ import type { Command } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
 import { isWithin, realPathSoFar } from '../../../base/paths.ts';
 import { formatBytes } from '../../../base/wording.ts';
-import { backUp } from '../../../store/backup/backup.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { backUp } from '../../../runtime/maintenance.ts';
+import { storeOptions, withStore } from '../../../runtime/store.ts';
 import { obtainPassphrase } from '../history/hidden-input.ts';
-import { storeOptions, withStore } from '../history/session.ts';
 import { print, printJson } from '../output.ts';
 
 interface Options {

@@ -23,9 +23,8 @@ function refuseStrayWords([word]: readonly string[]): void {
 }
 
 async function chat(words: readonly string[], options: ChatOptions): Promise<void> {
-  const loadSettings = (): ReturnType<typeof resolveSettings> => resolveSettings(options);
   const { openTerminal } = await import('../../terminal/index.ts');
-  await openTerminal({ options, loadSettings, settings: loadSettings(), prompt: words.join(' ') });
+  await openTerminal({ options, settings: resolveSettings(options), prompt: words.join(' ') });
 }
 
 async function runOneTurn(words: readonly string[], options: ChatOptions): Promise<void> {

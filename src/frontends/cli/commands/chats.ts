@@ -2,14 +2,15 @@ import type { Command } from 'commander';
 import { systemCode } from '../../../base/errors.ts';
 import { realPathSoFar } from '../../../base/paths.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
-import { counted } from '../../../base/wording.ts';
-import { notFound } from '../../../store/chats.ts';
+import { counted, shorten } from '../../../base/wording.ts';
+import { visibleItems } from '../../../runtime/chat/visible-items.ts';
+import { findChat } from '../../../runtime/history.ts';
+import { withStore } from '../../../runtime/store.ts';
 import type { ChatSummary, Store } from '../../../store/store-types.ts';
 import { momentAgo, positiveInteger } from '../history/arguments.ts';
-import { shorten } from '../history/phrases.ts';
-import { warnOfPendingErasure, withStore } from '../history/session.ts';
+import { warnOfPendingErasure } from '../history/erasure.ts';
 import { localTime } from '../history/story.ts';
-import { briefTranscript, markdownTranscript, visibleItems } from '../history/transcript.ts';
+import { briefTranscript, markdownTranscript } from '../history/transcript.ts';
 import { inform, print, printJson } from '../output.ts';
 
 interface Options {
@@ -57,16 +58,25 @@ async function list({ json, workspace, limit }: Options): Promise<void> {
 function printChats(chats: readonly ChatSummary[], json: boolean | undefined): void {
   if (json) return printJson(chats);
   if (chats.length === 0) inform('No chats.');
-  for (const { id, updatedAt, workspace, title } of chats) {
-    print(oneLine(`${id}  ${localTime(updatedAt).slice(0, -3)}  ${workspace}  ${shorten(title, 60)}`));
+  for (const { id, updatedAt, workspace, title, lastTurn } of chats) {
+    print(
+      oneLine(`${id}  ${localTime(updatedAt).slice(0, -3)}  ${workspace}  ${shorten(title, 60)}${outcomeOf(lastTurn)}`),
+    );
   }
 }
 
+/** Nothing for a turn that simply went well. */
+function outcomeOf(turn: ChatSummary['lastTurn']): string {
+  const facts = [turn && turn.reason !== 'done' && turn.reason, turn?.refused && `${turn.refused} refused`].filter(
+    Boolean,
+  );
+  return facts.length > 0 ? `  (${facts.join(', ')})` : '';
+}
+
 function transcribe(id: string, { json }: Options, render: typeof briefTranscript): Promise<void> {
-  return withStore(({ chats }) => {
-    const chat = chats.get(id);
-    if (!chat) throw notFound(id);
-    const items = visibleItems(chats.entries(chat.id));
+  return withStore((store) => {
+    const chat = findChat(store, id);
+    const items = visibleItems(store.chats.entries(chat.id));
     if (json) return printJson({ ...chat, messages: [...items] });
     for (const text of render(chat, items)) print(text.replaceAll('\r\n', '\n'));
   });

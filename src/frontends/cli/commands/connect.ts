@@ -1,17 +1,17 @@
 import { type Command, Option } from 'commander';
 import { EXIT, UsageError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
-import type { Settings } from '../../../config/settings.ts';
 import { askNobody } from '../../../protocol/questions.ts';
 import { relayOrigin } from '../../../relay/protocol.ts';
-import type { Store } from '../../../store/store-types.ts';
+import type { Checkout } from '../../../runtime/checkout.ts';
+import { withCheckout } from '../../../runtime/index.ts';
+import { withStore } from '../../../runtime/store.ts';
 import { listClients } from '../../device/clients.ts';
 import { Device } from '../../device/identity.ts';
 import { type Offers, makeOffers } from '../../device/offers.ts';
 import { withClient } from '../../device/relay-client.ts';
 import { type SettingsOptions, addAccessOptions, resolveSettings } from '../access-options.ts';
 import { LineAsker } from '../ask-in-lines.ts';
-import { withStore } from '../history/session.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { inform, print, printJson } from '../output.ts';
 
@@ -33,22 +33,22 @@ export function define(command: Command): void {
       const { relay, private: isPrivate, newCode, list, json, ...access } = options;
       const flags = { relay, private: isPrivate, json };
       const settings = resolveSettings(access);
-      const { workspace } = settings.scope;
+      const { workspace } = settings.last.scope;
       if (list) return withStore((store) => printClients(Device.all(store, workspace, relay), flags));
       if (newCode) return withStore((store) => printNewCode(Device.all(store, workspace, relay), flags));
       if (!relay) throw new UsageError('no relay was named', 'add --relay URL; `paddock relay` runs one');
-      return withStore((store) => connect(settings, store, relay, flags));
+      return withCheckout(settings, (checkout) => connect(checkout, relay, flags));
     });
 }
 
-async function connect(settings: Settings, store: Store, relay: string, flags: ConnectFlags): Promise<void> {
+async function connect(checkout: Checkout, relay: string, flags: ConnectFlags): Promise<void> {
+  const settings = checkout.settings.last;
   for (const { message } of settings.warnings) inform(`warning: ${message}`);
   const { runDevice } = await import('../../device/index.ts');
   const asker = process.stdin.isTTY ? new LineAsker(process.stdin, process.stderr) : undefined;
   try {
     const ending = await runDevice({
-      settings,
-      store,
+      checkout,
       relay,
       isPrivate: flags.private ?? false,
       owner: { tell: inform, askFor: (who) => asker?.askFor(who) ?? askNobody },

@@ -2,13 +2,14 @@ import { type Command, Option } from 'commander';
 import { PaddockError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { relayOrigin } from '../../../relay/protocol.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { resolveWorkspace } from '../../../runtime/settings.ts';
+import { withStore } from '../../../runtime/store.ts';
 import type { Store } from '../../../store/store-types.ts';
 import { disconnect, revokeClient } from '../../device/clients.ts';
 import { Device } from '../../device/identity.ts';
-import { withStore } from '../history/session.ts';
 import { inform, print, printJson } from '../output.ts';
-import { resolveWorkspace, workspaceOption } from '../workspace-option.ts';
+import { workspaceOption } from '../workspace-option.ts';
 
 interface DisconnectFlags {
   readonly workspace?: string;

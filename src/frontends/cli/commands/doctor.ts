@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../../base/errors.ts';
-import { createRedactor } from '../../../security/secrets/index.ts';
-import { type SettingsOptions, addAccessOptions, addModelOptions } from '../access-options.ts';
-import { runChecks } from '../checks/index.ts';
-import type { Check } from '../doctor-types.ts';
+import type { Check } from '../../../runtime/doctor/check.ts';
+import { runChecks } from '../../../runtime/doctor/index.ts';
+import { redactValue } from '../../../runtime/redaction.ts';
+import { type SettingsOptions, addAccessOptions, addModelOptions, resolveSettings } from '../access-options.ts';
 import { print, printJson } from '../output.ts';
 
 const MARKS = { ok: '✓', warning: '!', failed: '✗' } as const;
@@ -12,9 +12,7 @@ export function define(command: Command): void {
   addModelOptions(addAccessOptions(command))
     .option('--json', 'print the checks as an array')
     .action(async (options: SettingsOptions & { readonly json?: boolean }) => {
-      const redactor = createRedactor();
-      redactor.learnEnvironment(process.env);
-      const checks = redactor.value(await runChecks(options));
+      const checks = redactValue(await runChecks(() => resolveSettings(options).last));
       if (options.json) printJson(checks);
       else printChecks(checks);
       if (checks.some(({ status }) => status === 'failed')) process.exitCode = EXIT.failed;

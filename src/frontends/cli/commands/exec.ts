@@ -1,7 +1,7 @@
 import os from 'node:os';
 import type { Command } from 'commander';
 import { EXIT, PaddockError, Refusal } from '../../../base/errors.ts';
-import { runLoneCommand } from '../../../security/gate/exec.ts';
+import { runProgram } from '../../../runtime/exec.ts';
 import type { Ending } from '../../../security/sandbox/sandbox-types.ts';
 import { type SettingsOptions, addAccessOptions, resolveSettings } from '../access-options.ts';
 import { interruptSignal } from '../interrupt.ts';
@@ -16,10 +16,10 @@ export function define(command: Command): void {
     .argument('[args...]', 'its arguments')
     .passThroughOptions()
     .action(async (program: string, args: string[], options: SettingsOptions) => {
-      const settings = resolveSettings(options);
+      const settings = resolveSettings(options).last;
       for (const { message } of settings.warnings) onRemark(message);
       const signal = interruptSignal();
-      const ending = await runLoneCommand({ settings, argv: [program, ...args], signal, onRemark }).catch(notStarted);
+      const ending = await runProgram({ settings, argv: [program, ...args], signal, onRemark }).catch(notStarted);
       process.exitCode = signal.aborted ? EXIT.interrupted : exitCodeOf(ending);
     });
 }

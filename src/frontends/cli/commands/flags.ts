@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
 import { describeFlag } from '../../../protocol/questions.ts';
-import { Flags } from '../../../security/steering/flags.ts';
-import { localActor } from '../../../store/local-actor.ts';
-import { withStore } from '../history/session.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { withCheckout } from '../../../runtime/index.ts';
+import { resolveSettings } from '../access-options.ts';
 import { inform, print, printJson } from '../output.ts';
-import { resolveWorkspace, workspaceOption } from '../workspace-option.ts';
+import { workspaceOption } from '../workspace-option.ts';
 
 interface FlagsOptions {
   readonly workspace?: string;
@@ -24,20 +24,17 @@ export function define(command: Command): void {
 }
 
 function show({ workspace, json }: FlagsOptions): Promise<void> {
-  const folder = resolveWorkspace(workspace);
-  return withStore((store) => {
-    const standing = new Flags(store, folder).standing();
+  return withCheckout(resolveSettings({ workspace }), ({ flags }) => {
+    const standing = flags.standing();
     if (json) return printJson(standing);
-    if (standing.length === 0) return inform('No steering flag stands in this workspace.');
+    if (standing.length === 0) return inform('No steering flag stands in this project.');
     for (const flag of standing) print(oneLine(describeFlag(flag)));
     inform('The network is closed to commands. Read those places; if they are harmless, run `paddock flags clear`.');
   });
 }
 
 function clear({ workspace, json }: FlagsOptions): Promise<void> {
-  const folder = resolveWorkspace(workspace);
-  return withStore((store) => {
-    const flags = new Flags(store, folder);
+  return withCheckout(resolveSettings({ workspace }), ({ flags }) => {
     const standing = flags.standing();
     flags.clear(standing, localActor('cli'));
     if (json) return printJson(standing);

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { PaddockError, UsageError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
-import type { Permit } from '../../../security/policy/decide.ts';
-import { describePermit, forgetPermits, savedPermits } from '../../../security/policy/permits.ts';
-import { localActor } from '../../../store/local-actor.ts';
-import { withStore } from '../history/session.ts';
+import { type Permit, describePermit } from '../../../protocol/questions.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { withCheckout } from '../../../runtime/index.ts';
+import { resolveSettings } from '../access-options.ts';
 import { inform, print, printJson } from '../output.ts';
-import { resolveWorkspace, workspaceOption } from '../workspace-option.ts';
+import { workspaceOption } from '../workspace-option.ts';
 
 interface GrantsOptions {
   readonly workspace?: string;
@@ -28,9 +28,7 @@ export function define(command: Command): void {
 }
 
 function show({ workspace, json }: GrantsOptions): Promise<void> {
-  const folder = resolveWorkspace(workspace);
-  return withStore((store) => {
-    const permits = savedPermits(store, folder);
+  return withCheckout(resolveSettings({ workspace }), ({ permits }) => {
     if (json) return printJson(permits);
     if (permits.length === 0) inform('No answer is remembered for this workspace.');
     for (const permit of permits) print(oneLine(describePermit(permit)));
@@ -41,20 +39,15 @@ function forget(name: string | undefined, { workspace, json, all = false }: Gran
   if (all === (name !== undefined)) {
     throw new UsageError('name one grant, or give --all', '`paddock grants` lists them');
   }
-  const folder = resolveWorkspace(workspace);
   const isMeant = (permit: Permit): boolean => all || permit.value === name || describePermit(permit) === name;
-  return withStore((store) => {
-    const forgotten = savedPermits(store, folder).filter(isMeant);
+  return withCheckout(resolveSettings({ workspace }), (checkout) => {
+    const forgotten = checkout.permits.filter(isMeant);
     if (!all && forgotten.length === 0) {
       throw new PaddockError('not_found', `${name} is not among this workspace's remembered answers`, {
         hint: '`paddock grants` lists them; grants from the settings are removed there',
       });
     }
-    store.batch(() => {
-      forgetPermits(store, folder, forgotten);
-      const text = `Forgot ${counted(forgotten.length, 'remembered answer')} in ${folder}`;
-      store.timeline.append(localActor('cli'), { kind: 'note', text });
-    });
+    checkout.forgetPermits(forgotten, localActor());
     if (json) printJson(forgotten);
     else inform(`Forgot ${counted(forgotten.length, 'answer')}.`);
   });

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
 import { PaddockError, UsageError } from '../../../base/errors.ts';
-import { relocateKey } from '../../../store/keys/relocate.ts';
-import { rotateKey } from '../../../store/keys/rotate.ts';
-import { type KeyStatus, keyStatus } from '../../../store/keys/status.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { keyStatus, relocateKey, rotateKey } from '../../../runtime/maintenance.ts';
+import { storeOptions, withStore } from '../../../runtime/store.ts';
+import type { KeyStatus } from '../../../store/keys/status.ts';
+import { warnOfPendingErasure } from '../history/erasure.ts';
 import { obtainPassphrase } from '../history/hidden-input.ts';
-import { storeOptions, warnOfPendingErasure, withStore } from '../history/session.ts';
 import { print, printJson } from '../output.ts';
 
 interface Options {

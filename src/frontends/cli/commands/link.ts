@@ -5,13 +5,13 @@ import { UsageError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { forwardingServer } from '../../../relay/forwarding-server.ts';
 import { MAX_MESSAGE_BYTES } from '../../../relay/limits.ts';
+import { withStore } from '../../../runtime/store.ts';
 import { parseInvitation } from '../../device/link/invitation.ts';
 import { type Link, callThroughLink, forgetLink, listLinks, pairLink } from '../../device/link/link.ts';
 import { withClient } from '../../device/relay-client.ts';
 import { toolCatalogue } from '../../mcp/catalogue.ts';
 import { whenClosed } from '../../mcp/when-closed.ts';
 import { readSecret } from '../history/hidden-input.ts';
-import { withStore } from '../history/session.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { inform, print, printJson } from '../output.ts';
 

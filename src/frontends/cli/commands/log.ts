@@ -1,20 +1,18 @@
-import { once } from 'node:events';
 import fs from 'node:fs';
 import v8 from 'node:v8';
 import { type Command, Option } from 'commander';
 import { EXIT, UsageError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
-import { notFound } from '../../../store/chats.ts';
+import { findChat } from '../../../runtime/history.ts';
+import { exportTimeline, takeAnchor, verifyExport } from '../../../runtime/maintenance.ts';
+import { withStore } from '../../../runtime/store.ts';
 import type { Store, TimelineQuery, Verification } from '../../../store/store-types.ts';
-import { takeAnchor } from '../../../store/timeline/anchor.ts';
-import { exportTimeline, verifyExport } from '../../../store/timeline/export.ts';
 import { momentAgo, positiveInteger } from '../history/arguments.ts';
-import { withStore } from '../history/session.ts';
 import { tellStory } from '../history/story.ts';
-import { inform, print, printJson } from '../output.ts';
+import { inform, outputBacklog, print, printJson } from '../output.ts';
 
-const KINDS = 'prompt call decision approval result undo redo sign_in note alarm outage'.split(' ');
+const KINDS = 'prompt call decision approval result end undo redo sign_in note alarm outage'.split(' ');
 
 interface ShowOptions extends TimelineQuery {
   readonly kind?: string[];
@@ -69,11 +67,9 @@ async function show(options: ShowOptions): Promise<void> {
 }
 
 /** A deleted chat still has records, which its whole id finds. */
-function wholeChatId({ chats }: Store, id: string | undefined): string | undefined {
+function wholeChatId(store: Store, id: string | undefined): string | undefined {
   if (id === undefined || /^[0-9a-f]{16}$/.test(id)) return id;
-  const chat = chats.get(id);
-  if (!chat) throw notFound(id);
-  return chat.id;
+  return findChat(store, id).id;
 }
 
 async function verify(options: VerifyOptions): Promise<void> {
@@ -119,5 +115,5 @@ function existing(file: string): string {
 
 async function printAtReadersPace(line: string): Promise<void> {
   print(line);
-  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+  await outputBacklog();
 }

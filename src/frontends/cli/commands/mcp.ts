@@ -1,13 +1,13 @@
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
-import { installationRoot } from '../../../config/folders.ts';
 import { TIERS } from '../../../protocol/choices.ts';
+import { installationRoot, resolveWorkspace } from '../../../runtime/settings.ts';
 import { type AddOptions, addServer } from '../mcp/add.ts';
 import { CLIENT_CONFIGS, allConfigs } from '../mcp/client-configs.ts';
 import type { ManageOptions } from '../mcp/manage.ts';
 import { inform, print, printJson } from '../output.ts';
-import { resolveWorkspace, workspaceOption } from '../workspace-option.ts';
+import { workspaceOption } from '../workspace-option.ts';
 
 interface ConfigOptions {
   readonly workspace?: string;

@@ -2,14 +2,25 @@ import type { Command } from 'commander';
 import { EXIT, PaddockError } from '../../../base/errors.ts';
 import { makeVisible } from '../../../base/terminal-text.ts';
 import { formatBytes } from '../../../base/wording.ts';
-import { findFolders } from '../../../config/folders.ts';
-import { discoverServers } from '../../../models/index.ts';
-import { likelyFits, type Machine, measureMachine, usableBytes } from '../../../models/local/fit.ts';
-import { listModels, removeModel } from '../../../models/local/library.ts';
-import { inspectModelFile, requireTools } from '../../../models/local/model-file.ts';
-import { pullModel } from '../../../models/local/pull.ts';
-import { bestFor, RECOMMENDED, RECOMMENDED_AS_OF } from '../../../models/local/recommended.ts';
-import { type TrialResult, tryModel } from '../../../models/trial.ts';
+import type { Model } from '../../../models/model-types.ts';
+import type { TrialResult } from '../../../models/trial.ts';
+import { findFolders } from '../../../runtime/folders.ts';
+import {
+  RECOMMENDED,
+  RECOMMENDED_AS_OF,
+  bestFor,
+  discoverServers,
+  inspectModelFile,
+  likelyFits,
+  listModels,
+  pullModel,
+  removeModel,
+  requireTools,
+  thisMachine,
+  tryModel,
+  usableBytes,
+} from '../../../runtime/local-models.ts';
+import { withStore } from '../../../runtime/store.ts';
 import { addModelOptions, resolveSettings, type SettingsOptions } from '../access-options.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { inform, print, printJson } from '../output.ts';
@@ -63,7 +74,7 @@ async function pull(wanted: string, { json }: Options): Promise<void> {
   const { name, path, bytes } = await pullModel(wanted, {
     environment: process.env,
     folders: findFolders(process.env),
-    machine: await thisMachine(),
+    machine: await thisMachine(resolveSettings({}).last),
     onNotice: inform,
     onProgress: progressPrinter(),
   });
@@ -79,7 +90,7 @@ function remove(wanted: string, { json }: Options): void {
 }
 
 async function recommend({ json }: Options): Promise<void> {
-  const machine = await thisMachine();
+  const machine = await thisMachine(resolveSettings({}).last);
   const best = bestFor(machine)?.name;
   const models = RECOMMENDED.map((model) => ({ ...model, fits: likelyFits(model.bytes, machine) }));
   if (json) return printJson({ asOf: RECOMMENDED_AS_OF, usableBytes: usableBytes(machine), best, models });
@@ -89,14 +100,14 @@ async function recommend({ json }: Options): Promise<void> {
 }
 
 async function check(name: string | undefined, options: SettingsOptions & Options): Promise<void> {
-  const [{ connectModel }, { withStore }] = await Promise.all([
-    import('../../../agent/index.ts'),
-    import('../history/session.ts'),
-  ]);
+  const { connectModel } = await import('../../../runtime/open-session.ts');
   const provider = options.provider ?? (name && !options.baseUrl ? 'local' : undefined);
-  const settings = resolveSettings({ ...options, provider, model: name ?? options.model });
+  const settings = resolveSettings({ ...options, provider, model: name ?? options.model }).last;
   const choice = { ...settings.model, provider: settings.model.provider ?? 'local' };
-  const model = await withStore((store) => connectModel(settings, store, choice, inform));
+  await withStore(async (store) => report(await connectModel(settings, store, choice, inform), options));
+}
+
+async function report(model: Model, options: Options): Promise<void> {
   const results: TrialResult[] = [];
   const signal = interruptSignal();
   try {
@@ -117,14 +128,6 @@ async function check(name: string | undefined, options: SettingsOptions & Option
   if (canDrive) return;
   const hint = 'choose a stronger one; `paddock models recommend` lists some';
   throw new PaddockError('model_too_weak', `${model.name} cannot be relied on to drive the agent`, { hint });
-}
-
-/** Only the engine can tell which GPUs it can use. Without one installed, the main memory alone counts. */
-async function thisMachine(): Promise<Machine> {
-  const { measureWithEngine } = await import('../../../models/local/index.ts');
-  const { model, environment, scope, sandbox } = resolveSettings({});
-  const options = { settings: model, environment, folders: scope.folders, tier: sandbox, writable: [scope.workspace] };
-  return measureWithEngine(options).catch(() => measureMachine());
 }
 
 /** A terminal gets one line that changes; a log gets a line for each tenth. */

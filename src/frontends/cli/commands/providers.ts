@@ -1,15 +1,16 @@
 import { Argument, type Command } from 'commander';
-import { PaddockError, UsageError } from '../../../base/errors.ts';
+import { UsageError } from '../../../base/errors.ts';
 import { PROVIDERS } from '../../../protocol/choices.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
 import {
-  type ProviderAddress,
-  removeProviderKey,
-  saveProviderKey,
-  storedProviderKeys,
-} from '../../../store/provider-keys.ts';
+  addProviderKey,
+  describeAddress,
+  forgetProviderKey,
+  listProviderKeys,
+} from '../../../runtime/provider-keys.ts';
+import { withStore } from '../../../runtime/store.ts';
+import type { ProviderAddress } from '../../../store/provider-keys.ts';
 import { readSecret } from '../history/hidden-input.ts';
-import { withStore } from '../history/session.ts';
 import { inform, print, printJson } from '../output.ts';
 
 interface Options {
@@ -34,15 +35,15 @@ export function define(command: Command): void {
 }
 
 async function list({ json }: Options): Promise<void> {
-  const addresses = (await withStore(storedProviderKeys)).map(({ provider, baseUrl }) => ({ provider, baseUrl }));
+  const addresses = await withStore(listProviderKeys);
   if (json) return printJson(addresses);
   if (addresses.length === 0) inform('No keys are stored. Add one with `paddock providers add PROVIDER`.');
-  for (const address of addresses) print(describe(address));
+  for (const address of addresses) print(describeAddress(address));
 }
 
 async function add(provider: string, options: Options): Promise<void> {
   const address = addressOf(provider, options);
-  const key = (await readSecret(`Key for ${describe(address)}: `)).trim();
+  const key = (await readSecret(`Key for ${describeAddress(address)}: `)).trim();
   // It goes into an HTTP header.
   if (!/^[!-~]+$/.test(key) || key.length > LONGEST_KEY) {
     throw new UsageError(
@@ -50,29 +51,16 @@ async function add(provider: string, options: Options): Promise<void> {
       `give the key alone: up to ${LONGEST_KEY} ASCII characters, with no spaces`,
     );
   }
-  await withStore((store) =>
-    store.batch(() => {
-      saveProviderKey(store, { ...address, key });
-      store.timeline.append(localActor(), { kind: 'note', text: `stored a key for ${describe(address)}` });
-    }),
-  );
+  await withStore((store) => addProviderKey(store, address, key, localActor()));
   if (options.json) printJson(address);
-  else print(`Stored the key for ${describe(address)}.`);
+  else print(`Stored the key for ${describeAddress(address)}.`);
 }
 
 async function remove(provider: string, options: Options): Promise<void> {
   const address = addressOf(provider, options);
-  await withStore((store) =>
-    store.batch(() => {
-      if (!removeProviderKey(store, address)) {
-        const hint = '`paddock providers` lists them';
-        throw new PaddockError('not_found', `no key is stored for ${describe(address)}`, { hint });
-      }
-      store.timeline.append(localActor(), { kind: 'note', text: `removed the key for ${describe(address)}` });
-    }),
-  );
+  await withStore((store) => forgetProviderKey(store, address, localActor()));
   if (options.json) printJson(address);
-  else print(`Removed the key for ${describe(address)}.`);
+  else print(`Removed the key for ${describeAddress(address)}.`);
 }
 
 function addressOf(provider: string, { baseUrl }: Options): ProviderAddress {
@@ -85,8 +73,4 @@ function addressOf(provider: string, { baseUrl }: Options): ProviderAddress {
     throw new UsageError('--base-url is not a plain HTTP address', 'give one such as https://example.org/v1');
   }
   return { provider, baseUrl: url.href.replace(/\/+$/, '') };
-}
-
-function describe({ provider, baseUrl }: ProviderAddress): string {
-  return baseUrl ? `${provider} at ${baseUrl}` : provider;
 }

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
+import { standaloneRedactor } from '../../../runtime/redaction.ts';
 import { type LosslessCodec, codecFor } from '../scanning/lossless-codec.ts';
-import { standaloneRedactor } from '../scanning/standalone-redactor.ts';
 
 export function define(command: Command): void {
   command

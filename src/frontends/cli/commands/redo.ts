@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
 import { conclude } from '../undo/report.ts';
 import { type CommonOptions, withUndo } from '../undo/session.ts';
 import { workspaceOption } from '../workspace-option.ts';

@@ -2,12 +2,10 @@ import fs from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
-import { kindOfBackup } from '../../../store/backup/archive.ts';
-import { restore } from '../../../store/backup/restore.ts';
-import { localActor } from '../../../store/local-actor.ts';
-import { databaseFile } from '../../../store/schema.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { databaseFile, kindOfBackup, restore } from '../../../runtime/maintenance.ts';
+import { storeOptions } from '../../../runtime/store.ts';
 import { obtainPassphrase } from '../history/hidden-input.ts';
-import { storeOptions } from '../history/session.ts';
 import { localTime } from '../history/story.ts';
 import { print, printJson } from '../output.ts';
 

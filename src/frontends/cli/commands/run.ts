@@ -1,20 +1,18 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
-import { NO_USAGE } from '../../../agent/dialogue.ts';
-import { latestChat, openSession } from '../../../agent/index.ts';
-import { EXIT, PaddockError, UsageError, messageOf } from '../../../base/errors.ts';
-import { decodeText } from '../../../base/small-file.ts';
+import { EXIT, PaddockError, UsageError } from '../../../base/errors.ts';
 import { readUpTo } from '../../../base/streams.ts';
+import { decodeText } from '../../../base/text.ts';
 import { formatBytes } from '../../../base/wording.ts';
-import type { Emit, EndEvent } from '../../../protocol/events.ts';
-import { askNobody } from '../../../protocol/questions.ts';
-import { createRedactor } from '../../../security/secrets/index.ts';
-import { openStore } from '../../../store/index.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import type { Frame } from '../../../protocol/chat.ts';
+import { type EndEvent, NO_USAGE } from '../../../protocol/events.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { withCheckout } from '../../../runtime/index.ts';
+import { describeError } from '../../../runtime/redaction.ts';
 import { resolveSettings } from '../access-options.ts';
-import { type ChatOptions, addChatOptions } from '../chat-options.ts';
+import { type ChatOptions, addChatOptions, chosenChat, limitsOf } from '../chat-options.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { inform, printJson } from '../output.ts';
+import { inform, outputBacklog, printJson } from '../output.ts';
 import { Progress } from '../progress.ts';
 
 const MAX_PROMPT_BYTES = 8 * 1024 * 1024;
@@ -38,45 +36,36 @@ export function define(command: Command): void {
 }
 
 export async function runAndReport(words: readonly string[], options: RunOptions): Promise<void> {
+  // Until the turn has said otherwise, however the program ends.
+  process.exitCode = EXIT.failed;
   const progress = new Progress();
   let ended = false;
-  const emit: Emit = (event) => {
-    ended ||= event.type === 'end';
-    if (options.json) printJson(event);
-    else progress.show(event);
+  const onFrame = (frame: Frame): void => {
+    ended ||= frame.type === 'end';
+    if (frame.type === 'status') progress.showStatus(frame.status);
+    else if (frame.type === 'snapshot' || frame.type === 'prompt' || frame.type === 'rewind') return;
+    else if (options.json) printJson(frame);
+    else progress.show(frame);
   };
-  const { reason, error } = await run(words, options, emit).catch((failure: unknown) => {
-    if (options.json && !ended) emit(failedToStart(failure));
+  const { reason, error } = await run(words, options, onFrame).catch((failure: unknown) => {
+    if (options.json && !ended) printJson(failedToStart(failure));
     throw failure;
   });
   if (error) throw new PaddockError(error.code, error.message, { hint: error.hint, exitCode: EXIT_CODES[reason] });
   process.exitCode = EXIT_CODES[reason];
 }
 
-async function run(words: readonly string[], options: RunOptions, emit: Emit): Promise<EndEvent> {
+async function run(words: readonly string[], options: RunOptions, onFrame: (frame: Frame) => void): Promise<EndEvent> {
   const settings = resolveSettings(options);
-  const prompt = words.length > 0 ? words.join(' ') : await readPrompt();
-  if (prompt.trim() === '') throw noPrompt();
+  const text = words.length > 0 ? words.join(' ') : await readPrompt();
+  if (text.trim() === '') throw noPrompt();
   if (words.length > 0 && hasRedirectedInput()) inform('! Standard input is not read when a prompt is given.');
-  const store = await openStore({ folders: settings.scope.folders, environment: settings.environment });
-  try {
-    const resume = options.continue ? latestChat(store, settings.scope.workspace) : options.resume;
-    const session = await openSession({ settings, store, resume, onStartup: inform });
-    try {
-      return await session.runTurn({
-        ...options,
-        prompt,
-        emit,
-        actor: localActor('run'),
-        ask: askNobody,
-        signal: interruptSignal(),
-      });
-    } finally {
-      await session.close();
-    }
-  } finally {
-    store.close();
-  }
+  return withCheckout(settings, async (checkout) => {
+    const chat = checkout.chat(chosenChat(checkout, options), { isAttended: false, mode: options.mode });
+    chat.subscribe({ onFrame, backlog: outputBacklog });
+    await chat.open();
+    return chat.runTurn({ text, actor: localActor('run'), limits: limitsOf(options) }, interruptSignal());
+  });
 }
 
 async function readPrompt(): Promise<string> {
@@ -104,20 +93,14 @@ function noPrompt(): UsageError {
 }
 
 /** A reader of events can rely on an `end`, even when no turn began. */
-function failedToStart(failure: unknown): EndEvent {
-  const redactor = createRedactor();
-  redactor.learnEnvironment(process.env);
-  const error = {
-    code: failure instanceof PaddockError ? failure.code : 'failed',
-    message: redactor.text(messageOf(failure)),
-  };
+function failedToStart(failure: unknown): object {
   return {
     type: 'end',
     reason: 'error',
-    error,
+    error: describeError(failure),
     usage: NO_USAGE,
     steps: 0,
     milliseconds: 0,
-    changes: redactor.value([]),
+    changes: [],
   };
 }

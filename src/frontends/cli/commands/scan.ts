@@ -3,10 +3,10 @@ import { type Command, Option } from 'commander';
 import { EXIT, PaddockError, UsageError, messageOf } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
+import { FINDING_TYPES, type Finding, type FindingType, type Source, findingsIn } from '../../../runtime/findings.ts';
+import { standaloneRedactor } from '../../../runtime/redaction.ts';
 import { inform, print, printJson } from '../output.ts';
-import { FINDING_TYPES, type Finding, type FindingType, findingsIn } from '../scanning/findings.ts';
-import { type Source, additionsIn, readFile, readStandardInput } from '../scanning/sources.ts';
-import { standaloneRedactor } from '../scanning/standalone-redactor.ts';
+import { additionsIn, readFile, readStandardInput } from '../scanning/sources.ts';
 import { filesBelow } from '../scanning/walk.ts';
 
 interface ScanOptions {

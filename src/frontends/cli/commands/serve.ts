@@ -20,7 +20,7 @@ export function define(command: Command): void {
         );
       }
       const settings = resolveSettings(options);
-      for (const { message } of settings.warnings) inform(`warning: ${message}`);
+      for (const { message } of settings.last.warnings) inform(`warning: ${message}`);
       await serveOnStdio(settings, interruptSignal(), inform);
     });
 }

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { PaddockError } from '../../../base/errors.ts';
-import { findFolders } from '../../../config/folders.ts';
-import { describeEffects } from '../../../config/trust-effects.ts';
-import { grantTrust, readWorkspaceFiles, revokeTrust, trustState } from '../../../config/trust.ts';
+import { findFolders } from '../../../runtime/folders.ts';
+import { resolveWorkspace } from '../../../runtime/settings.ts';
+import { reviewTrust, revokeTrust } from '../../../runtime/trust.ts';
 import { confirm } from '../confirm.ts';
 import { print, printJson } from '../output.ts';
-import { resolveWorkspace, workspaceOption } from '../workspace-option.ts';
+import { workspaceOption } from '../workspace-option.ts';
 
 interface TrustOptions {
   readonly workspace?: string;
@@ -32,27 +32,25 @@ function revoke({ workspace: folder, json }: TrustOptions): void {
 
 async function review({ workspace: folder, yes, json }: TrustOptions): Promise<void> {
   const workspace = resolveWorkspace(folder);
-  const folders = findFolders(process.env);
-  const files = readWorkspaceFiles(workspace);
-  if (!files) {
+  const own = reviewTrust(workspace, findFolders(process.env));
+  if (!own) {
     if (json) printJson({ workspace, state: 'none', files: [], effects: [] });
     else print(`${workspace} has no .paddock/config.json and no .mcp.json, so there is nothing to trust.`);
     return;
   }
-  const effects = describeEffects(files.parse(), workspace, folders);
+  const { files, state, effects } = own;
   if (json) {
-    if (yes) grantTrust(folders, workspace, files);
-    printJson({ workspace, state: trustState(folders, workspace, files), files: files.names, effects });
+    if (yes) own.accept();
+    printJson({ workspace, state: yes ? 'trusted' : state, files, effects });
     return;
   }
 
-  const state = trustState(folders, workspace, files);
   if (state === 'changed') print('These settings have changed since you trusted them.');
-  print(`${files.names.join(' and ')} in ${workspace} would:`);
+  print(`${files.join(' and ')} in ${workspace} would:`);
   for (const effect of effects.length > 0 ? effects : ['change nothing']) print(`  - ${effect}`);
   if (state === 'trusted') return print('You already trust them as they are.');
   if (!yes) await requireConsent();
-  grantTrust(folders, workspace, files);
+  own.accept();
   print('Trusted, until any of it changes.');
 }
 

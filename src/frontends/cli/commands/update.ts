@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { type Command, Option } from 'commander';
-import { installationRoot } from '../../../config/folders.ts';
+import { installationRoot } from '../../../runtime/settings.ts';
 import type { Outcome } from '../../../update/index.ts';
 import { inform, print, printJson } from '../output.ts';
 

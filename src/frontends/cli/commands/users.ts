@@ -1,13 +1,13 @@
 import { Argument, type Command, Option } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
 import { realPathSoFar } from '../../../base/paths.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
+import { resolveWorkspace } from '../../../runtime/settings.ts';
+import { withStore } from '../../../runtime/store.ts';
 import { type Account, Accounts, ROLES, type Role } from '../../web/access/accounts.ts';
 import { hashPassword } from '../../web/access/passwords.ts';
 import { askHidden, readSecret } from '../history/hidden-input.ts';
-import { withStore } from '../history/session.ts';
 import { inform, print, printJson } from '../output.ts';
-import { resolveWorkspace } from '../workspace-option.ts';
 
 interface Options {
   readonly json?: boolean;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { messageOf } from '../../../base/errors.ts';
-import { createRedactor } from '../../../security/secrets/index.ts';
+import { withRuntime } from '../../../runtime/index.ts';
+import { describeError } from '../../../runtime/redaction.ts';
 import { openBrowser } from '../../web/open-browser.ts';
 import { type RunningCockpit, USUAL_PORT, startCockpit } from '../../web/server.ts';
 import {
@@ -11,7 +11,6 @@ import {
   resolveSettings,
   wholeNumber,
 } from '../access-options.ts';
-import { withStore } from '../history/session.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { inform, print, printJson } from '../output.ts';
 
@@ -34,11 +33,11 @@ export function define(command: Command): void {
 }
 
 async function serve({ port, open, json, ...options }: WebOptions): Promise<void> {
-  const { scope, environment } = resolveSettings(options);
-  const flags = { ...options, allowHosts: options.allowHost };
+  const settings = resolveSettings(options);
+  const { scope, environment } = settings.last;
   const interrupted = once(interruptSignal(), 'abort');
-  await withStore(async (store) => {
-    const cockpit = await startCockpit({ workspace: scope.workspace, flags, environment, store, onError }, port);
+  await withRuntime(async (runtime) => {
+    const cockpit = await startCockpit({ runtime, settings, onError }, port);
     try {
       if (json) printJson({ url: cockpit.signInLink(), token: cockpit.token });
       else greet(cockpit);
@@ -46,7 +45,7 @@ async function serve({ port, open, json, ...options }: WebOptions): Promise<void
       await interrupted;
     } finally {
       if (process.stdin.isTTY) process.stdin.pause();
-      await cockpit.close();
+      cockpit.close();
     }
   });
 }
@@ -60,7 +59,5 @@ function greet(cockpit: RunningCockpit): void {
 }
 
 function onError(error: unknown): void {
-  const redactor = createRedactor();
-  redactor.learnEnvironment(process.env);
-  inform(redactor.text(`error: ${messageOf(error)}`));
+  inform(`error: ${describeError(error).message}`);
 }

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import { EXIT, PaddockError, UsageError } from '../../../base/errors.ts';
-import { passphraseIn } from '../../../store/keys/passphrase.ts';
+import { passphraseIn } from '../../../runtime/maintenance.ts';
 
 /** Asks at the terminal, and shows nothing of what is typed. */
 export async function askHidden(question: string): Promise<string> {

@@ -1,17 +1,14 @@
 import { oneLine } from '../../../base/terminal-text.ts';
-import { counted } from '../../../base/wording.ts';
+import { counted, shorten } from '../../../base/wording.ts';
+import type { CallLabel } from '../../../protocol/calls.ts';
+import { describeCall } from '../../../runtime/history.ts';
 import type { RecordedEvent, TimelineRecord } from '../../../store/store-types.ts';
-import { describeInput, shorten } from './phrases.ts';
+import { describeEnding } from '../../views/describe.ts';
 
 /** A record, with those that later told what became of it. */
 interface Episode {
   readonly record: TimelineRecord;
   readonly sequels: TimelineRecord[];
-}
-
-interface Verb {
-  readonly base: string;
-  readonly past: string;
 }
 
 const VERDICTS = { allow: 'allowed', ask: 'needed approval', deny: 'denied' } as const;
@@ -20,17 +17,6 @@ const ANSWERS = new Map([
   ['chat', 'allowed it for this chat'],
   ['always', 'allowed it for good'],
   ['no', 'refused'],
-]);
-/** The result of these says nothing that the verb does not, or is only a file's content. */
-const QUIET_VERBS = new Map<string, Verb>([
-  ['read_file', { base: 'read', past: 'read' }],
-  ['list_files', { base: 'list', past: 'listed' }],
-  ['search', { base: 'search for', past: 'searched for' }],
-  ['write_file', { base: 'write', past: 'wrote' }],
-  ['edit_file', { base: 'edit', past: 'edited' }],
-  ['move_file', { base: 'move', past: 'moved' }],
-  ['delete_file', { base: 'delete', past: 'deleted' }],
-  ['fetch_url', { base: 'fetch', past: 'fetched' }],
 ]);
 
 /** Tells records, oldest first. A heading starts each stretch of one day, asker and chat. */
@@ -69,25 +55,25 @@ function episodesOf(records: readonly TimelineRecord[]): Episode[] {
 
 function tell({ record, sequels }: Episode): string[] {
   if (record.event?.kind !== 'call') return [sentenceFor(record)];
-  const { tool, input } = record.event;
+  const { tool: name, input } = record.event;
+  const label = describeCall({ name, input });
   const code = sequels.map(({ event }) => (event?.kind === 'result' ? event.code : undefined)).findLast(Boolean);
-  const worthTelling = sequels.filter(({ event }) => !goesWithoutSaying(event, tool, code));
-  return [`${actionOf(tool, code)} ${describeInput(input)}`, ...worthTelling.map(sentenceFor)];
+  const worthTelling = sequels.filter(({ event }) => !goesWithoutSaying(event, label, code));
+  return [`${actionOf(label, code)} ${shorten(label.subject)}`, ...worthTelling.map(sentenceFor)];
 }
 
-function actionOf(tool: string, code: string | undefined): string {
-  const other =
-    tool === 'run_command' ? { base: 'run', past: 'ran' } : { base: `call ${tool}`, past: `called ${tool}` };
-  const { base, past } = QUIET_VERBS.get(tool) ?? other;
+function actionOf({ kind, verb, past }: CallLabel, code: string | undefined): string {
   if (code === 'ok') return past;
+  const base = kind === 'other' ? `call ${verb}` : verb.toLowerCase();
   return `${code === undefined || code === 'outcome_unknown' ? 'set out' : 'tried'} to ${base}`;
 }
 
-function goesWithoutSaying(event: RecordedEvent | undefined, tool: string, code: string | undefined): boolean {
+function goesWithoutSaying(event: RecordedEvent | undefined, { kind }: CallLabel, code: string | undefined): boolean {
   // The approval that follows an `ask` gives its reason, and so does the result that follows a `deny`.
   if (event?.kind === 'decision') return code !== undefined || event.verdict === 'allow';
   if (event?.kind !== 'result') return false;
-  return event.code === 'approval_required' || (event.code === 'ok' && QUIET_VERBS.has(tool));
+  // The result of a look is only a file's content, and that of a change says no more than the verb.
+  return event.code === 'approval_required' || (event.code === 'ok' && (kind === 'look' || kind === 'change'));
 }
 
 function sentenceFor({ sequence, kind, name, event, damaged }: TimelineRecord): string {
@@ -107,6 +93,8 @@ function sentenceFor({ sequence, kind, name, event, damaged }: TimelineRecord): 
       const verb = event.kind === 'undo' ? 'undid' : 'redid';
       return `${verb} ${counted(event.paths.length, 'path')} in ${event.workspace}${detail(event.paths.join(', '))}`;
     }
+    case 'end':
+      return describeEnding(event);
     case 'sign_in':
       return `${event.ok ? 'signed in' : 'failed to sign in'} by ${event.method}`;
     case 'note':

@@ -1,9 +1,6 @@
 import { UsageError } from '../../../base/errors.ts';
-import { findFolders } from '../../../config/folders.ts';
-import { changeUserSettings, loadUserSettings } from '../../../config/settings-file.ts';
 import type { McpServerSettings } from '../../../config/settings-schema.ts';
-import { checkServerName } from '../../../extensions/mcp/server-spec.ts';
-import { parseHostGrant } from '../../../security/network/hosts.ts';
+import { saveServer } from '../../../runtime/mcp-servers.ts';
 import { inform, print } from '../output.ts';
 
 export interface AddOptions {
@@ -18,16 +15,9 @@ export interface AddOptions {
 const USAGE = 'write `paddock mcp add NAME -- COMMAND [ARG…]` or `paddock mcp add NAME --url URL`';
 
 export function addServer(name: string, words: readonly string[], options: AddOptions): void {
-  checkServerName(name);
-  const folders = findFolders(process.env);
-  if (Object.hasOwn(loadUserSettings(folders).mcpServers ?? {}, name)) {
-    throw new UsageError(`there is already an MCP server named ${name}`, `run \`paddock mcp remove ${name}\` first`);
-  }
-  options.allowHost?.forEach(parseHostGrant);
   const isAddress = words.length === 1 && /^https?:\/\//i.test(words[0] ?? '') && options.url === undefined;
   const server = isAddress ? serverOf([], { ...options, url: words[0] }) : serverOf(words, options);
-  changeUserSettings(folders, [{ path: ['mcpServers', name], value: server }]);
-  print(`Added ${name} to ${folders.settingsFile}. Try it with \`paddock mcp check ${name}\`.`);
+  print(`Added ${name} to ${saveServer(name, server)}. Try it with \`paddock mcp check ${name}\`.`);
   if (server.command !== undefined && !server.allowRead && !server.allowWrite) {
     inform('It can read none of your files. Grant some with --allow-read or --allow-write; "." is the workspace.');
   }

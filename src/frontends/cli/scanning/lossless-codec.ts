@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { markedEncoding } from '../../../base/text.ts';
 
 /** Turns a stream of bytes into text and back. What is not changed in between comes out as it went in. */
 export interface LosslessCodec {
@@ -33,7 +34,9 @@ const UTF16_BIG_ENDIAN: LosslessCodec = {
 
 /** Chooses by the byte-order mark, which Windows PowerShell writes. Needs the first two bytes. */
 export function codecFor(start: Buffer): LosslessCodec {
-  return { fffe: UTF16_LITTLE_ENDIAN, feff: UTF16_BIG_ENDIAN }[start.toString('hex', 0, 2)] ?? UTF8;
+  return { 'utf-8': UTF8, 'utf-16le': UTF16_LITTLE_ENDIAN, 'utf-16be': UTF16_BIG_ENDIAN }[
+    markedEncoding(start) ?? 'utf-8'
+  ];
 }
 
 function decodeRun(run: string): string {

@@ -3,23 +3,17 @@ import path from 'node:path';
 import type { StructuredPatch } from 'diff';
 import { readAt, withDescriptor } from '../../../base/descriptors.ts';
 import { PaddockError, UsageError, messageOf } from '../../../base/errors.ts';
-import { decodeText, readSmallFile } from '../../../base/small-file.ts';
+import { readSmallFile } from '../../../base/small-file.ts';
 import { readUpTo } from '../../../base/streams.ts';
+import { decodeText } from '../../../base/text.ts';
 import { formatBytes } from '../../../base/wording.ts';
+import type { Source } from '../../../runtime/findings.ts';
 
 const MAX_BYTES = 256 * 1024 * 1024;
 /** As much as git reads to tell text from binary data. */
 const SNIFFED_BYTES = 8000;
 /** Exports leave a few in text. */
 const STRAY_NULS = 3;
-
-/** Text to scan, and how to name a place in it. */
-export interface Source {
-  readonly path: string;
-  readonly text: string;
-  /** The number in the file of one of the text's lines, or nothing for a line that is only there as context. */
-  readonly lineInFile?: (line: number) => number | undefined;
-}
 
 /** Gives nothing for a binary file. */
 export function readFile(file: string): Source | undefined {

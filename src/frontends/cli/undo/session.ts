@@ -1,6 +1,6 @@
+import { withCheckout } from '../../../runtime/index.ts';
 import { Undo } from '../../../runtime/undo.ts';
 import { resolveSettings } from '../access-options.ts';
-import { withStore } from '../history/session.ts';
 import { inform } from '../output.ts';
 
 export interface CommonOptions {
@@ -10,6 +10,5 @@ export interface CommonOptions {
 
 /** Opens the chosen workspace's turns for the length of one command. */
 export function withUndo<T>({ workspace }: CommonOptions, use: (undo: Undo) => Promise<T>): Promise<T> {
-  const settings = resolveSettings({ workspace });
-  return withStore((store) => use(new Undo(settings, store, inform)));
+  return withCheckout(resolveSettings({ workspace }), (checkout) => use(checkout.undo(inform)));
 }

@@ -1,3 +1,4 @@
+import { UsageError } from '../../../base/errors.ts';
 import { localTime } from '../../cli/history/story.ts';
 import { remark } from '../render/items.ts';
 import { Menu } from '../ui/menu.ts';
@@ -8,12 +9,11 @@ const MAX_CHATS_OFFERED = 200;
 export const compact: SlashCommand = {
   name: 'compact',
   summary: 'Summarise the chat, to free the context',
-  async run({ chat, signal }) {
-    const { session } = chat;
-    if (!session) return chat.printer.say(remark('There is nothing to summarise yet.'));
+  async run({ chat, argument }) {
+    if (argument) throw new UsageError('/compact takes no words', 'say what to keep in a message first');
+    if (chat.live.id === undefined) return chat.printer.say(remark('There is nothing to summarise yet.'));
     chat.work.describe('Summarising');
-    await session.compact(chat.driver(signal));
-    chat.context = session.contextUse();
+    await chat.live.submit({ kind: 'compact', text: '/compact' }, { actor: chat.actor });
   },
 };
 
@@ -21,9 +21,9 @@ export const resume: SlashCommand = {
   name: 'resume',
   summary: 'Go on with an earlier chat of this workspace',
   async run({ chat, argument, signal }) {
-    const choices = chat.store.chats
+    const choices = chat.checkout.store.chats
       .list({ workspace: chat.settings.scope.workspace, limit: MAX_CHATS_OFFERED })
-      .filter(({ id }) => id !== chat.session?.id)
+      .filter(({ id, parent }) => id !== chat.live.id && !parent)
       .map(({ id, title, updatedAt }) => ({
         label: title || id,
         detail: localTime(updatedAt).slice(0, -3),
@@ -31,9 +31,9 @@ export const resume: SlashCommand = {
       }));
     if (choices.length === 0 && !argument) return chat.printer.say(remark('This workspace has no other chat.'));
     const id = argument || (await chat.stage.show(new Menu('Resume a chat', choices, { isSearchable: true }), signal));
-    if (id === undefined || chat.session?.id.startsWith(id)) return;
+    if (id === undefined || chat.live.id?.startsWith(id)) return;
     await chat.resume(id);
-    chat.printStoredChat();
+    chat.showResumed();
   },
 };
 

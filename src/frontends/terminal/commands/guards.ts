@@ -1,13 +1,10 @@
 import { UsageError } from '../../../base/errors.ts';
 import { makeVisible, oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
-import { describeEffects } from '../../../config/trust-effects.ts';
-import { grantTrust, readWorkspaceFiles, trustState } from '../../../config/trust.ts';
 import { MODES } from '../../../protocol/choices.ts';
 import { describeFlag } from '../../../protocol/questions.ts';
-import { type SentMessage, sentRequest } from '../../../runtime/sent.ts';
-import { Flags } from '../../../security/steering/flags.ts';
-import { statusOf } from '../../../tools/command-result.ts';
+import { type SentMessage, sentRequest } from '../../../runtime/chat/sent.ts';
+import { reviewTrust } from '../../../runtime/trust.ts';
 import { MODE_MEANINGS, formatDollars, formatTokens, hiddenValues } from '../../views/describe.ts';
 import type { Chat } from '../chat.ts';
 import { withPlaceholders } from '../render/call.ts';
@@ -33,7 +30,7 @@ export const mode: SlashCommand = {
     const start = MODES.indexOf(chat.settings.mode);
     const chosen = named ?? (await chat.stage.show(new Menu('Mode', choices, { start })));
     if (!chosen) return;
-    chat.setMode(chosen);
+    chat.live.setMode(chosen);
     chat.printer.say(remark(`Mode ${chosen}. ${MODE_MEANINGS[chosen]}.`));
   },
 };
@@ -63,7 +60,8 @@ export const sent: SlashCommand = {
   summary: 'The messages of the last request, as the model got them',
   isImmediate: true,
   async run({ chat }) {
-    const request = chat.session && sentRequest([...chat.store.chats.entries(chat.session.id)]);
+    const request =
+      chat.live.id === undefined ? undefined : sentRequest([...chat.checkout.store.chats.entries(chat.live.id)]);
     if (!request?.steps) return chat.printer.say(remark('The model has answered no request yet.'));
     const blocks = [passage('system', request.system), ...request.messages.map(sentMessage)];
     await chat.stage.show(new Pager('Sent to the model', blocks, 'end'));
@@ -75,19 +73,22 @@ export const processes: SlashCommand = {
   summary: 'Read or stop the background commands',
   isImmediate: true,
   async run({ chat }) {
-    const jobs = [...(chat.session?.gate.parts.processes.background ?? [])].reverse();
+    const jobs = chat.live.processes.toReversed();
     if (jobs.length === 0) return chat.printer.say(remark('No command has run in the background.'));
-    const shown = (command: string): string => chat.redactor.text(command);
-    const choices = jobs.map(([id, job]) => ({ label: shown(job.command), detail: statusOf(job, id), value: job }));
+    const choices = jobs.map((job) => ({
+      label: job.command,
+      detail: job.running ? `running as process ${job.id}` : job.status,
+      value: job,
+    }));
     const job = await chat.stage.show(new Menu('Background commands', choices, { isSearchable: true }));
     if (!job) return;
     const actions = ['Read its output', 'Stop it'].map((label, index) => ({ label, value: { stops: index === 1 } }));
-    const action = job.ending ? { stops: false } : await chat.stage.show(new Menu(shown(job.command), actions));
+    const action = job.running ? await chat.stage.show(new Menu(job.command, actions)) : { stops: false };
     if (action?.stops) {
-      await job.stop();
-      chat.printer.say(remark(`Stopped ${oneLine(shown(job.command))}.`));
+      await job.stop(chat.actor);
+      chat.printer.say(remark(`Stopped ${oneLine(job.command)}.`));
     } else if (action) {
-      await chat.stage.show(new Pager('Output', [passage(shown(job.command), job.peek(MAX_OUTPUT_BYTES).text)], 'end'));
+      await chat.stage.show(new Pager('Output', [passage(job.command, job.output(MAX_OUTPUT_BYTES))], 'end'));
     }
   },
 };
@@ -97,9 +98,9 @@ export const flags: SlashCommand = {
   summary: 'Review text that was aimed at the model',
   async run(invocation) {
     const { chat } = invocation;
-    const board = new Flags(chat.store, chat.settings.scope.workspace);
+    const board = chat.checkout.flags;
     const standing = board.standing();
-    if (standing.length === 0) return chat.printer.say(remark('No steering flag stands in this workspace.'));
+    if (standing.length === 0) return chat.printer.say(remark('No steering flag stands in this project.'));
     const heading = 'The model has read text aimed at it, so the gate is stricter';
     if (!(await confirm(heading, standing.map(describeFlag), 'Clear the flags', invocation))) return;
     board.clear(standing, chat.actor);
@@ -113,18 +114,15 @@ export const trust: SlashCommand = {
   async run(invocation) {
     const { chat } = invocation;
     const { workspace, folders } = chat.settings.scope;
-    const files = readWorkspaceFiles(workspace);
-    if (!files) return chat.printer.say(remark('This workspace has no settings of its own.'));
-    const wasTrusted = trustState(folders, workspace, files) === 'trusted';
-    if (!wasTrusted) {
-      const effects = describeEffects(files.parse(), workspace, folders);
-      const heading = `${files.names.join(' and ')} would`;
-      if (!(await confirm(heading, effects.length > 0 ? effects : ['change nothing'], 'Trust them', invocation))) {
-        return;
-      }
-      grantTrust(folders, workspace, files);
+    const own = reviewTrust(workspace, folders);
+    if (!own) return chat.printer.say(remark('This workspace has no settings of its own.'));
+    if (own.state !== 'trusted') {
+      const effects = own.effects.length > 0 ? own.effects : ['change nothing'];
+      if (!(await confirm(`${own.files.join(' and ')} would`, effects, 'Trust them', invocation))) return;
+      own.accept();
     }
-    if (!wasTrusted || chat.settings.warnings.some(({ kind }) => kind === 'trust')) await chat.reloadSettings();
+    await chat.tryConfinement();
+    await chat.live.refresh();
     chat.printer.say(remark("The workspace's settings are in effect, until any of them changes."));
   },
 };
@@ -147,14 +145,14 @@ async function confirm(
   return (await chat.stage.show(new Menu(`${action}?`, choices), signal)) ?? false;
 }
 
-function useFacts({ context, printer, session }: Chat): Fact[] {
+function useFacts({ status: { context }, printer, live }: Chat): Fact[] {
   const { inputTokens, outputTokens, dollars } = printer.transcript.spending;
   const cost = dollars === undefined ? '' : `, ${formatDollars(dollars)}`;
-  if (!session || !context) return [];
+  if (live.id === undefined || !context?.window) return [];
   return [
     ['Context', `${formatTokens(context.tokens)} of ${formatTokens(context.window)} tokens`],
     ['Used', `${formatTokens(inputTokens)} in, ${formatTokens(outputTokens)} out${cost}`],
-    ['Chat', session.id],
+    ['Chat', live.id],
   ];
 }
 

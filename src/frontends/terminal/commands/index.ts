@@ -8,6 +8,7 @@ import { diff, redo, rewind, undo } from './undo.ts';
 const KEYS = [
   ['@path', 'Attach a file, an image or a folder'],
   ['!command', 'Run it confined; the model sees the output'],
+  ['alt+enter', 'Send after this turn, not at its next step'],
   ['shift+enter', 'New line; so do ctrl+j, and \\ before enter'],
   ['↑ ↓', 'Earlier messages; ↑ takes back a waiting one'],
   ['esc', 'Stop the turn'],

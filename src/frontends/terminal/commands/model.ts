@@ -1,5 +1,6 @@
 import type { ModelChoice, ModelSource } from '../../../protocol/model-choice.ts';
-import { adoptModel, modelSettingsFor, modelSources, shownModel } from '../../../runtime/setup.ts';
+import { modelSettingsFor, shownModel } from '../../../runtime/model-choice.ts';
+import { adoptModel, modelSources } from '../../../runtime/setup.ts';
 import type { Chat } from '../chat.ts';
 import { remark } from '../render/items.ts';
 import { type Choice, Menu } from '../ui/menu.ts';
@@ -21,14 +22,15 @@ export const model: SlashCommand = {
   async run({ chat, argument, signal }) {
     const { provider, baseUrl } = shownModel(chat.settings.model);
     if (argument === '' || provider === undefined) return chooseModel(chat, signal);
-    await chat.setModel(modelSettingsFor(chat.settings.model, { provider, baseUrl, model: argument }));
+    await chat.live.setModel(modelSettingsFor(chat.settings.model, { provider, baseUrl, model: argument }));
     chat.printer.say(remark(`The model is now ${argument}.`));
   },
 };
 
 /** Leads to a model that answers, and saves it. After a failure it asks again, until the user backs out. */
 export async function chooseModel(chat: Chat, signal: AbortSignal): Promise<void> {
-  const { stage, store, settings, actor, work } = chat;
+  const { stage, settings, actor, work } = chat;
+  const { store } = chat.checkout;
   work.describe('Looking for models');
   const sources = [...(await modelSources(settings, store)), ANOTHER_SERVER];
   const choices = sources.map((source) => ({ label: source.name, detail: stateOf(source), value: source }));
@@ -39,7 +41,7 @@ export async function chooseModel(chat: Chat, signal: AbortSignal): Promise<void
     try {
       work.describe(`Trying ${choice.model}`);
       await adoptModel(choice, key, { settings, store, actor, signal });
-      await chat.setModel({ ...modelSettingsFor(settings.model, choice), addressFromWorkspace: false });
+      await chat.live.setModel({ ...modelSettingsFor(settings.model, choice), addressFromWorkspace: false });
       return chat.printer.say(remark(`${choice.model} answers, and is your default now. /model changes it.`));
     } catch (error) {
       signal.throwIfAborted();

@@ -1,6 +1,6 @@
 import { counted } from '../../../base/wording.ts';
 import type { PromptItem } from '../../../protocol/transcript.ts';
-import { type RewindRequest, rewind as rewindTo } from '../../../runtime/rewind.ts';
+import type { RewindRequest } from '../../../runtime/chat/rewind.ts';
 import type { RestoreReport } from '../../../runtime/undo.ts';
 import { diffRows, diffSize } from '../render/diff.ts';
 import { remark } from '../render/items.ts';
@@ -62,7 +62,10 @@ export const rewind: SlashCommand = {
   async run(invocation) {
     const { chat, signal } = invocation;
     const { items } = chat.printer.transcript;
-    const prompts = items.filter((item) => item.type === 'prompt').reverse();
+    const prompts = items
+      .filter((item) => item.type === 'prompt')
+      .filter(({ isMidTurn }) => !isMidTurn)
+      .reverse();
     if (prompts.length === 0) return chat.printer.say(remark('This chat has no message to go back to.'));
     const choices = prompts.map((prompt) => ({ label: typedAs(prompt), value: prompt }));
     const prompt = await chat.stage.show(new Menu('Go back to before…', choices, { isSearchable: true }), signal);
@@ -70,18 +73,15 @@ export const rewind: SlashCommand = {
     if (!prompt || !what) return;
 
     const { turn } = prompt;
-    const parts = { items, undo: chat.undo, actor: chat.actor, session: () => chat.open() };
     const run: Restore = async (options) => {
-      const { files, conversation } = await rewindTo({ ...options, turn, what }, parts);
+      const { files, conversation } = await chat.live.rewind({ ...options, turn, what }, chat.actor, chat.undo);
       if (!conversation) return files;
-      chat.printer.apply({ type: 'rewind', turn });
       chat.printer.say(remark('The conversation is back to before that message, which is in the editor again.'));
-      chat.context = chat.session?.contextUse();
       chat.stage.composer.restore([typedAs(prompt)]);
       return files;
     };
     const hasFiles = ((await run({ dryRun: true }))?.outcome ?? 'nothing') !== 'nothing';
-    await (hasFiles || what === 'files' ? restore('Rewind', invocation, run) : run({}));
+    await (hasFiles || what === 'files' ? restore('Rewind', invocation, run) : chat.live.restore(() => run({})));
   },
 };
 
@@ -101,7 +101,7 @@ async function restore(verb: 'Undo' | 'Redo' | 'Rewind', { chat, signal }: Invoc
     ...(mayForce ? [{ label: `${verb} those too`, detail: '/redo brings them back', value: { force: true } }] : []),
   ];
   const options = await stage.show(new Menu(`${verb} this?`, choices), signal);
-  const report = options && (await run(options));
+  const report = options && (await chat.live.restore(() => run(options)));
   if (!report) return printer.say(remark('Nothing was changed.'));
   if (report.outcome !== 'done') return printer.say(remark('The files changed meanwhile, so none was touched.'));
   const way = verb === 'Redo' ? '/undo reverts this' : '/redo reverts this';

@@ -1,7 +1,7 @@
 import { makeVisible } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
 import type { CallItem } from '../../../protocol/transcript.ts';
-import { PLACEHOLDER, confinementOf, describeCall, hiddenValues } from '../../views/describe.ts';
+import { PLACEHOLDER, hiddenValues } from '../../views/describe.ts';
 import { type Span, brief, clip, dotted, hang, quoted } from '../ui/layout.ts';
 import { type Paint, bold, dim, green, magenta, plain, red, yellow } from '../ui/style.ts';
 import { diffRows, diffSize } from './diff.ts';
@@ -11,25 +11,24 @@ const FOLDED_DIFF_LINES = 20;
 const FOLDED_REFUSAL_ROWS = 4;
 /** Enough for the lines of a folded output. */
 const TAIL_LENGTH = 8000;
-const STATUS = /(?:^|\n)\[((?:exit code|ended by|running as process) \w+)\]((?:\n\[sandbox\] .*)*)$/;
 
 /** `headline` is for a change that the user has just seen in a question. */
 export type Detail = 'headline' | 'folded' | 'whole';
 
 export function renderCall(call: CallItem, width: number, detail: Detail): string[] {
-  const { verb, subject } = describeCall(call);
-  const { output, status, remarks } = splitResult(call);
-  const confinement = confinementOf(call);
+  const { verb, subject } = call.label;
+  const { command, confinement, code } = call;
+  const status = command && (code === 'ok' ? command.status : code);
   const hidden = hiddenValues([call]).map(({ kind }) => kind);
   const footnotes = [
     dotted([
-      status && (hasFailed(status) ? red : dim)(status),
+      status && (command?.hasFailed ? red : dim)(status),
       confinement && (confinement === 'confined' ? dim : yellow)(confinement),
     ]),
-    ...remarks.map((remark) => yellow(brief(remark))),
+    ...(command?.remarks ?? []).map((remark) => yellow(brief(remark))),
     hidden.length > 0 ? describeHidden(hidden) : '',
   ];
-  const lead = `${colourOf(call, status)('●')} `;
+  const lead = `${colourOf(call)('●')} `;
   const name = bold(brief(verb));
   const size = sizeOf(call);
   const headline =
@@ -38,7 +37,7 @@ export function renderCall(call: CallItem, width: number, detail: Detail): strin
       : [`${clip(`${lead}${name} ${brief(subject)}`, width - (size ? 14 : 0))}  ${size}`.trimEnd()];
   return [
     ...headline,
-    ...body({ ...call, output }, width, detail),
+    ...body(call, width, detail),
     ...footnotes.filter(Boolean).flatMap((note) => hang(dim('  └ '), note, width)),
   ];
 }
@@ -48,8 +47,8 @@ export function describeHidden(kinds: readonly string[]): string {
 }
 
 /** Whether its output folds away altogether. */
-export function isLookUp({ name }: CallItem): boolean {
-  return ['read_file', 'list_files', 'search'].includes(name);
+export function isLookUp({ label }: CallItem): boolean {
+  return label.kind === 'look';
 }
 
 /** Harmless spans of a line, in which placeholders stand out. */
@@ -65,11 +64,15 @@ export function withPlaceholders(line: string, paint: Paint = plain): Span[] {
 }
 
 function body(call: CallItem, width: number, detail: Detail): string[] {
-  const { code, diff, output } = call;
+  const { code, diff, output, notes = [] } = call;
   if (diff !== undefined) return detail === 'headline' ? [] : changes(diff, width, detail === 'whole');
-  if (detail === 'whole') return linesOf(output).flatMap((line) => quoted(withPlaceholders(line), width));
-  if (code !== undefined && code !== 'ok' && !wasCutShort(call)) {
-    return hang(dim('  └ '), red(brief(output.split('\n', 1)[0] ?? '')), width).slice(0, FOLDED_REFUSAL_ROWS);
+  if (detail === 'whole') {
+    return [output, ...notes.map((note) => `[${note}]`)]
+      .flatMap(linesOf)
+      .flatMap((line) => quoted(withPlaceholders(line), width));
+  }
+  if (code !== undefined && code !== 'ok' && !call.command) {
+    return hang(dim('  └ '), red(brief(`${code}: ${output.split('\n', 1)[0]}`)), width).slice(0, FOLDED_REFUSAL_ROWS);
   }
   if (isLookUp(call)) return [];
   const tail = linesOf(output.slice(-TAIL_LENGTH)).slice(-FOLDED_OUTPUT_LINES);
@@ -96,27 +99,9 @@ function linesOf(output: string): string[] {
   return text === '' ? [] : text.split(/\r*\n|\r/);
 }
 
-/** Such a refusal holds the command's output so far. */
-function wasCutShort({ name, code }: CallItem): boolean {
-  return name === 'run_command' && (code === 'timeout' || code === 'interrupted');
-}
-
-function splitResult(call: CallItem): { output: string; status?: string; remarks: string[] } {
-  const { name, code, output } = call;
-  if (wasCutShort(call)) return { output: output.slice(`${code}: `.length), status: code, remarks: [] };
-  const match = code === 'ok' && (name === 'run_command' || name === 'process') ? STATUS.exec(output) : null;
-  if (!match) return { output, remarks: [] };
-  const [, status, remarks = ''] = match;
-  return { output: output.slice(0, match.index), status, remarks: remarks.split('\n[sandbox] ').slice(1) };
-}
-
-function hasFailed(status: string): boolean {
-  return /^(exit code [1-9]|ended by|timeout|interrupted)/.test(status);
-}
-
-function colourOf({ code }: CallItem, status = ''): Paint {
+function colourOf({ code, command }: CallItem): Paint {
   if (code === undefined) return dim;
-  return code === 'ok' && !hasFailed(status) ? green : red;
+  return code === 'ok' && !command?.hasFailed ? green : red;
 }
 
 function sizeOf(call: CallItem): string {

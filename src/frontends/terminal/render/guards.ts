@@ -3,8 +3,6 @@ import manifest from '../../../../package.json' with { type: 'json' };
 import { isWithin } from '../../../base/paths.ts';
 import { counted } from '../../../base/wording.ts';
 import type { Settings } from '../../../config/settings.ts';
-import { savedPermits, valuesOf } from '../../../security/policy/permits.ts';
-import { Flags } from '../../../security/steering/flags.ts';
 import { MODE_MEANINGS, TIER_NAMES } from '../../views/describe.ts';
 import type { Chat } from '../chat.ts';
 import { type Block, type Fact, brief, hang, table } from '../ui/layout.ts';
@@ -15,11 +13,11 @@ import { TIER_PAINTS } from './status.ts';
 const OTHER_HOSTS = { plan: 'denied', edit: 'ask first', auto: 'ask first', bypass: 'open if public' } as const;
 
 export function welcome(chat: Chat): Block {
-  const { settings, store } = chat;
+  const { settings, checkout } = chat;
   const title = `${bold('Paddock')} ${dim(manifest.version)}  ${shortPath(settings.scope.workspace, settings)}`;
   const facts = guardFacts(chat);
-  const warnings = settings.warnings.map(({ message }) => message.replace('`paddock trust`', '/trust'));
-  const flags = new Flags(store, settings.scope.workspace).standing().length;
+  const warnings = checkout.takeWarnings().map(({ message }) => message.replace('`paddock trust`', '/trust'));
+  const flags = checkout.flags.standing().length;
   if (flags > 0) warnings.push(`The gate is stricter here, because of ${counted(flags, 'steering flag')} (/flags).`);
   return (width) => [
     '',
@@ -48,11 +46,13 @@ export function guardFacts(chat: Chat): Fact[] {
   return facts.filter(([, value]) => value !== '');
 }
 
-function reachFacts({ settings, store, session }: Chat): Fact[] {
+function reachFacts({ settings, checkout, live }: Chat): Fact[] {
   const { mode, scope } = settings;
   const listed = (paths: readonly string[]): string[] => paths.map((name) => shortPath(name, settings));
-  const permits = session?.gate.parts.approvals.policy().permits ?? savedPermits(store, scope.workspace);
-  const hosts = [...new Set([...scope.grants.hosts, ...valuesOf(permits, 'host')])];
+  const permits = live.gate?.policy().permits ?? checkout.permits;
+  const hosts = [
+    ...new Set([...scope.grants.hosts, ...permits.flatMap(({ kind, value }) => (kind === 'host' ? value : []))]),
+  ];
   return [
     ['Writes', mode === 'plan' ? 'none' : ['this workspace', ...listed(scope.grants.write)].join(', ')],
     ['Also reads', listed(scope.grants.read).join(', ')],

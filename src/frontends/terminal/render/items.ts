@@ -105,10 +105,11 @@ function notice({ kind, message }: NoticeItem): Block {
   return kind === 'compaction' ? remark(message) : warning(message);
 }
 
-function ending({ reason, error, changes, usage, dollars, milliseconds }: EndItem, width: number): string[] {
+function ending({ reason, error, changes, refused, usage, dollars, milliseconds }: EndItem, width: number): string[] {
   const hasUsage = usage.inputTokens + usage.outputTokens > 0;
   const summary = [
     `${ENDINGS[reason]} after ${formatDuration(milliseconds)}`,
+    refused && `${refused.length} refused`,
     hasUsage && `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out`,
     dollars !== undefined && formatDollars(dollars),
   ];

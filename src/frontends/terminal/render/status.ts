@@ -19,10 +19,10 @@ export function activityLine({ label, startedAt }: Work): string {
 
 /** What guards the chat, and then what it uses, of which a narrow window drops the end. */
 export function statusLine(chat: Chat, hiddenCount: number, width: number): string {
-  const { settings, confinement, session } = chat;
-  const running = session?.gate.parts.processes.running ?? 0;
+  const { confinement } = chat;
+  const { mode, processes: running } = chat.status;
   const guards = [
-    bold(MODE_PAINTS[settings.mode](settings.mode)),
+    bold(MODE_PAINTS[mode](mode)),
     confinement && TIER_PAINTS[confinement.tier](TIER_NAMES[confinement.tier].toLowerCase()),
     hiddenCount > 0 && magenta(`${hiddenCount} hidden`),
     running > 0 && yellow(counted(running, 'process', 'processes')),
@@ -33,10 +33,10 @@ export function statusLine(chat: Chat, hiddenCount: number, width: number): stri
   return lineOf();
 }
 
-function useOf({ settings, session, context, printer }: Chat): string[] {
+function useOf({ status: { context, model }, printer }: Chat): string[] {
   const { inputTokens, outputTokens, dollars } = printer.transcript.spending;
-  const percent = context && Math.round((100 * context.tokens) / context.window);
-  const name = session?.model.name ?? settings.model.model ?? settings.model.provider ?? 'no model';
+  const percent = context?.window && Math.round((100 * context.tokens) / context.window);
+  const name = model.model ?? model.provider ?? 'no model';
   const parts = [
     dim(brief(name)),
     percent !== undefined && (percent >= NEARLY_FULL ? yellow : dim)(`${percent}% context`),

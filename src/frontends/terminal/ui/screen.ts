@@ -18,7 +18,7 @@ const STYLE = /(\x1b\[[\d;]*m)/;
 /** A terminal answers the queries of the start, and an answer left unread would reach the shell. */
 const DRAIN_MS = { most: 300, quiet: 30 };
 
-export interface Frame {
+export interface ScreenFrame {
   /** Written for good, above the live rows. */
   readonly finished: readonly string[];
   readonly live: readonly string[];
@@ -74,7 +74,7 @@ export class Screen {
     process.stdout.write('\x07');
   }
 
-  draw({ finished, live, isPage }: Frame): void {
+  draw({ finished, live, isPage }: ScreenFrame): void {
     if (!this.#isStarted) return;
     let output = BEGIN_FRAME + HIDE_CURSOR;
     if (isPage !== this.#isPage) output += this.#erase() + (isPage ? ENTER_PAGE : LEAVE_PAGE);

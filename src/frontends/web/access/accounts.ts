@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { PaddockError, UsageError } from '../../../base/errors.ts';
-import type { Actor, Store } from '../../../store/store-types.ts';
+import type { Actor } from '../../../protocol/questions.ts';
+import type { Store } from '../../../store/store-types.ts';
 
 const SPACE = 'web-accounts';
 const VERSION = 1;

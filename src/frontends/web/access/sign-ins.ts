@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { PaddockError } from '../../../base/errors.ts';
 import { sha256 } from '../../../base/hash.ts';
-import { localActor } from '../../../store/local-actor.ts';
+import { localActor } from '../../../runtime/history.ts';
 import type { Store } from '../../../store/store-types.ts';
 import { type Account, Accounts } from './accounts.ts';
 import { isPassword } from './passwords.ts';
-import { Throttle } from './throttle.ts';
+import { throttle } from './throttle.ts';
 import type { User } from './user.ts';
 
 const SPACE = 'web-sign-ins';
@@ -41,8 +41,8 @@ export class SignIns {
   readonly #launcher: User = { name: localActor().name, role: 'owner', workspaces: [] };
   /** Expiry by hash. */
   readonly #links = new Map<string, number>();
-  readonly #allAttempts = new Throttle({ what: 'attempts to sign in', burst: 30, everyMs: 2000 });
-  readonly #attemptsByName = new Throttle({ what: 'attempts for this name', burst: 5, everyMs: MINUTE });
+  readonly #allAttempts = throttle('attempts to sign in', 30, MINUTE);
+  readonly #attemptsByName = throttle('attempts for this name', 5, 5 * MINUTE);
 
   constructor(store: Store) {
     this.#store = store;
@@ -55,12 +55,12 @@ export class SignIns {
     return code;
   }
 
-  withLink(code: string): BrowserSecrets {
+  async withLink(code: string): Promise<BrowserSecrets> {
     const expiresAt = this.#links.get(sha256(code)) ?? 0;
     this.#links.delete(sha256(code));
     if (expiresAt > Date.now()) return this.#admit('link', this.#launcher.name, { basis: sha256(this.token) });
     // After the check, so that nobody's guesses can lock out the holder of a good link.
-    this.#allAttempts.take();
+    await this.#allAttempts.require();
     this.#record('someone', 'link', false);
     throw new PaddockError('unauthorized', 'this link was used already, or has expired', {
       hint: 'press Enter where `paddock web` runs to get another',
@@ -69,15 +69,15 @@ export class SignIns {
 
   async withPassword(name: string, password: string): Promise<BrowserSecrets> {
     // Counted before the slow hash, so that attempts side by side gain nothing.
-    this.#allAttempts.take();
-    this.#attemptsByName.take(name);
+    await this.#allAttempts.require();
+    await this.#attemptsByName.require(name);
     const account = this.accounts.find(name);
     if (!(await isPassword(password, account?.passwordHash)) || !account) {
       // An unknown name may be a password in the wrong field.
       this.#record(account?.name ?? 'someone', 'password', false);
       throw new PaddockError('unauthorized', 'the name or the password is wrong');
     }
-    this.#attemptsByName.forgive(name);
+    await this.#attemptsByName.forget(name);
     return this.#admit('password', name, { account: name, basis: sha256(account.passwordHash) });
   }
 

@@ -2,8 +2,8 @@
 import { PaddockError } from '../../../base/errors.ts';
 import type { Settings } from '../../../config/settings.ts';
 import type { Mode } from '../../../protocol/choices.ts';
-import type { Answer, Question } from '../../../protocol/questions.ts';
-import type { Actor, ChatSummary } from '../../../store/store-types.ts';
+import type { Actor, Answer, Question } from '../../../protocol/questions.ts';
+import type { ChatSummary } from '../../../store/store-types.ts';
 import type { Role } from './accounts.ts';
 
 export interface User {

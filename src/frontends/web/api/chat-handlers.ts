@@ -1,83 +1,110 @@
-import { toolDefinition } from '../../../agent/prompt.ts';
-import type { Session } from '../../../agent/session.ts';
 import { PaddockError } from '../../../base/errors.ts';
-import { sentRequest } from '../../../runtime/sent.ts';
-import type { ChatSummary } from '../../../store/store-types.ts';
-import { statusOf } from '../../../tools/command-result.ts';
-import { BUILT_IN_TOOLS } from '../../../tools/index.ts';
+import type { Image } from '../../../protocol/calls.ts';
+import type { Submission } from '../../../protocol/chat.ts';
+import type { LiveChat, Sender } from '../../../runtime/chat/live-chat.ts';
+import { type Waiting, asTyped } from '../../../runtime/chat/queue.ts';
+import { sentRequest } from '../../../runtime/chat/sent.ts';
+import { modelSettingsFor } from '../../../runtime/model-choice.ts';
 import { TooManyRequests } from '../access/throttle.ts';
-import { type User, actorOf, checkAnswer, checkMode, forbidden, maySee } from '../access/user.ts';
-import { Feed } from '../chat/feed.ts';
-import type { Task } from '../chat/room.ts';
-import type { Cockpit } from '../cockpit.ts';
-import type { Handlers } from './handler-types.ts';
+import { actorOf, checkAnswer, checkMode, forbidden, maySee } from '../access/user.ts';
+
+import { Feed } from '../feed.ts';
+import type { Call, Handlers } from './handler-types.ts';
 
 const MAX_READERS = 32;
 const PROCESS_OUTPUT_BYTES = 24_000;
 
-async function submit({ cockpit, user, chat }: { cockpit: Cockpit; user: User; chat: ChatSummary }, task: Task) {
-  const check = ({ gate }: Session): void => {
+type InChat = Call<'POST /chats/{chat}/stop'>;
+
+function senderOf({ cockpit, user, chat }: Omit<InChat, 'input'>): Sender {
+  const check = ({ gate, chosen }: LiveChat): void => {
     const current = cockpit.signIns.current(user);
     if (!current || !maySee(current, chat)) {
       throw new PaddockError('forbidden', 'the account has lost its access to this chat');
     }
-    // The session may have been opened while this account was still an owner.
-    checkMode(current, gate.mode);
-    if (current.role === 'member' && gate.parts.sandbox.tier === 'off') throw forbidden('work with the sandbox off');
+    // The chat may have been opened while this account was still an owner.
+    if (chosen.mode) checkMode(current, chosen.mode);
+    if (current.role === 'member' && gate?.confinement.tier === 'off') throw forbidden('work with the sandbox off');
   };
-  await cockpit.room(chat).submit(task, { id: user.id, actor: actorOf(user), check });
+  return { actor: actorOf(user), check };
+}
+
+async function submit(call: Omit<InChat, 'input'>, submission: Submission): Promise<Record<string, never>> {
+  const id = submission.id ?? call.http.req.header('idempotency-key');
+  await call.cockpit.live(call.chat).submit({ ...submission, id }, senderOf(call));
   return {};
+}
+
+/** `/compact` is no prompt, and words after it would be lost in silence. */
+function kindOf(text: string): Submission['kind'] {
+  if (!/^\/compact(\s|$)/.test(text.trim())) return 'prompt';
+  if (text.trim() === '/compact') return 'compact';
+  throw new PaddockError('invalid_input', '/compact takes no words', {
+    hint: 'say what to keep in a message first, and then send /compact alone',
+  });
+}
+
+function returned({ kind, shown, images = [] }: Waiting): { text: string; images: readonly Image[] } {
+  return { text: asTyped(kind, shown), images };
 }
 
 export const chatHandlers = {
   'GET /chats': ({ cockpit, user }) => cockpit.chats(user),
 
   'POST /chats'({ cockpit, user, input }) {
-    const writer = cockpit.store.chats.create({ workspace: cockpit.workspace(user, input.workspace), owner: user.id });
+    const writer = cockpit.store.chats.create({
+      workspace: cockpit.enter(user, input.workspace).workspace,
+      owner: user.id,
+    });
     writer.release();
     return cockpit.chat(user, writer.id);
   },
 
   async 'DELETE /chats/{chat}'({ cockpit, user, chat }) {
-    const room = cockpit.rooms.get(chat.id);
-    if (room) await cockpit.closeRoom(room);
+    await cockpit.inUse(chat)?.close();
     cockpit.store.chats.delete(chat.id, actorOf(user));
     return {};
   },
 
   'GET /chats/{chat}/events'({ cockpit, chat, currentUser, http }) {
-    const room = cockpit.room(chat);
-    if (room.feeds.size >= MAX_READERS) throw new TooManyRequests('readers of this chat', 5000);
+    const live = cockpit.live(chat);
+    if (live.readers >= MAX_READERS) throw new TooManyRequests('readers of this chat', 5);
     const isAllowed = (): boolean => {
       const user = currentUser();
       return user !== undefined && maySee(user, chat);
     };
-    const feed: Feed = new Feed({ isAllowed, onClose: () => room.feeds.delete(feed) });
+    const feed = new Feed({ isAllowed, onClose: () => unsubscribe() });
+    const unsubscribe = live.subscribe({ onFrame: (frame) => feed.push(frame), onClose: () => feed.close() });
     http.req.raw.signal.addEventListener('abort', () => feed.close());
-    room.watch(feed);
     return new Response(feed.body, { headers: { 'content-type': 'text/event-stream' } });
   },
 
-  'POST /chats/{chat}/messages': (call) => submit(call, { kind: 'prompt', images: [], ...call.input }),
-  'POST /chats/{chat}/commands': (call) => submit(call, { kind: 'command', text: call.input.command }),
+  'POST /chats/{chat}/messages': (call) => submit(call, { ...call.input, kind: kindOf(call.input.text) }),
+  'POST /chats/{chat}/commands': (call) =>
+    submit(call, { kind: 'command', text: call.input.command, id: call.input.id }),
   'POST /chats/{chat}/compact': (call) => submit(call, { kind: 'compact', text: '/compact' }),
 
-  'DELETE /chats/{chat}/queue/{id}'({ cockpit, chat, id }) {
-    cockpit.room(chat).unqueue(id);
+  async 'POST /chats/{chat}/queue'(call) {
+    await call.cockpit.live(call.chat).proceed(senderOf(call));
     return {};
   },
 
-  'POST /chats/{chat}/stop': async ({ cockpit, chat }) => ({ unsent: await cockpit.room(chat).stop() }),
+  'DELETE /chats/{chat}/queue/{id}': ({ cockpit, chat, id }) => ({
+    messages: cockpit.live(chat).takeBack(id).map(returned),
+  }),
+
+  async 'POST /chats/{chat}/stop'({ cockpit, chat }) {
+    const live = cockpit.live(chat);
+    await live.stop();
+    const messages = live
+      .takeBack()
+      .filter(({ kind }) => kind !== 'compact')
+      .map(returned);
+    return { unsent: messages.map(({ text }) => text), messages };
+  },
 
   'POST /chats/{chat}/questions/{id}'({ cockpit, user, chat, id, input }) {
-    const { question, settle } = cockpit.room(chat).desk.require(id);
-    checkAnswer(user, question, input);
-    // The gate records the answer under whoever began the turn.
-    if (chat.owner !== user.id) {
-      const text = `answered ${input.choice} in a chat that another started`;
-      cockpit.store.timeline.append(actorOf(user), { kind: 'note', text }, chat.id);
-    }
-    settle(input);
+    cockpit.live(chat).answer(id, input, actorOf(user), (question) => checkAnswer(user, question, input));
     return {};
   },
 
@@ -86,42 +113,37 @@ export const chatHandlers = {
     if (mode === 'bypass' && cockpit.isMembers(chat)) {
       throw new PaddockError('forbidden', "a member's chat is never in bypass mode", { hint: 'answer its questions' });
     }
-    cockpit.room(chat).setMode(mode);
+    cockpit.live(chat).setMode(mode);
     return {};
   },
 
   async 'PUT /chats/{chat}/model'({ cockpit, chat, input }) {
-    await cockpit.room(chat).setModel(input);
+    const live = cockpit.live(chat);
+    await live.setModel(modelSettingsFor(live.settings.model, input));
     return {};
   },
 
   async 'POST /chats/{chat}/release'({ cockpit, chat }) {
-    await cockpit.rooms.get(chat.id)?.release();
+    await cockpit.inUse(chat)?.release();
     return {};
   },
 
-  'GET /chats/{chat}/sent'({ cockpit, chat, input }) {
-    const tools = cockpit.rooms.get(chat.id)?.session?.gate.tools ?? BUILT_IN_TOOLS;
-    return { ...sentRequest([...cockpit.store.chats.entries(chat.id)], input.step), tools: tools.map(toolDefinition) };
-  },
+  'GET /chats/{chat}/sent': ({ cockpit, chat, input }) =>
+    sentRequest([...cockpit.store.chats.entries(chat.id)], input.step, cockpit.inUse(chat)?.gate?.tools),
 
-  'GET /chats/{chat}/processes'({ cockpit, chat }) {
-    const parts = cockpit.rooms.get(chat.id)?.session?.gate.parts;
-    if (!parts) return [];
-    return [...parts.processes.background].map(([id, job]) => ({
+  'GET /chats/{chat}/processes': ({ cockpit, chat }) =>
+    (cockpit.inUse(chat)?.processes ?? []).map(({ id, command, running, status, output }) => ({
       id,
-      command: parts.redactor.text(job.command),
-      running: !job.ending,
-      status: job.ending ? statusOf(job) : 'running',
-      output: job.peek(PROCESS_OUTPUT_BYTES).text,
-    }));
-  },
+      command,
+      running,
+      status,
+      output: output(PROCESS_OUTPUT_BYTES),
+    })),
 
   async 'DELETE /chats/{chat}/processes/{id}'({ cockpit, user, chat, id }) {
-    const job = cockpit.rooms.get(chat.id)?.session?.gate.parts.processes.background.get(id);
-    if (!job) throw new PaddockError('not_found', 'this chat has no such process');
-    cockpit.store.timeline.append(actorOf(user), { kind: 'note', text: `stopped process ${id}` }, chat.id);
-    await job.stop();
+    const found = cockpit.inUse(chat)?.processes.find((process) => process.id === id);
+    if (!found) throw new PaddockError('not_found', 'this chat has no such process');
+    await found.stop(actorOf(user));
     return {};
   },
 } satisfies Partial<Handlers>;

@@ -61,7 +61,7 @@ export const CONTRACT = {
     output: 'events',
   },
   'POST /chats/{chat}/messages': {
-    summary: 'Start a turn, or queue one behind the running turn',
+    summary: 'Start a turn, or give the running one a message',
     access: 'member',
     input: schemas.message,
     output: nothing,
@@ -71,7 +71,7 @@ export const CONTRACT = {
   'POST /chats/{chat}/commands': {
     summary: 'Run a confined command, and show the model its output',
     access: 'member',
-    input: z.strictObject({ command: schemas.typedText }),
+    input: z.strictObject({ command: schemas.typedText, id: schemas.messageId }),
     output: nothing,
     status: 202,
   },
@@ -82,17 +82,24 @@ export const CONTRACT = {
     output: nothing,
     status: 202,
   },
+  'POST /chats/{chat}/queue': {
+    summary: 'Send the messages that wait since a failed turn or a restart',
+    access: 'member',
+    input: none,
+    output: nothing,
+    status: 202,
+  },
   'DELETE /chats/{chat}/queue/{id}': {
     summary: 'Take back a queued message',
     access: 'member',
     input: none,
-    output: nothing,
+    output: z.object({ messages: schemas.takenBack }),
   },
   'POST /chats/{chat}/stop': {
     summary: 'Stop the running turn, and take back the queued messages',
     access: 'member',
     input: none,
-    output: z.object({ unsent: words }),
+    output: z.object({ unsent: words, messages: schemas.takenBack }),
   },
   'POST /chats/{chat}/questions/{id}': {
     summary: 'Answer the open question',

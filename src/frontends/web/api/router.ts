@@ -1,9 +1,9 @@
 import { type Context, Hono } from 'hono';
+import { throttle } from '../access/throttle.ts';
 
 import { getCookie } from 'hono/cookie';
 import { PaddockError } from '../../../base/errors.ts';
 import { formatBytes } from '../../../base/wording.ts';
-import { Throttle } from '../access/throttle.ts';
 import { type User, forbidden } from '../access/user.ts';
 import type { Cockpit } from '../cockpit.ts';
 import { chatHandlers } from './chat-handlers.ts';
@@ -20,16 +20,16 @@ const HANDLERS: Handlers = { ...userHandlers, ...chatHandlers, ...undoHandlers, 
 /** Every operation takes this one path: who, how often, which role, which chat, and only then the body. */
 export function apiRouter(cockpit: Cockpit, port: number): Hono {
   const router = new Hono();
-  const requests = new Throttle({ what: 'requests', burst: 600, everyMs: 50 });
+  const requests = throttle('requests', 600, 30_000);
 
-  function admit(http: Context, { access }: Operation): object {
+  async function admit(http: Context, { access }: Operation): Promise<object> {
     if (access === 'anyone') return {};
     const currentUser = identifier(http, cockpit, port);
     const user = currentUser();
     if (!user) {
       throw new PaddockError('unauthorized', 'you are not signed in', { hint: 'send the bearer token, or sign in' });
     }
-    requests.take(user.id);
+    await requests.require(user.id);
     if (access === 'owner' && user.role !== 'owner') throw forbidden('do this');
     const { chat, id } = http.req.param();
     return { user, currentUser, id, chat: chat === undefined ? undefined : cockpit.chat(user, chat) };
@@ -40,7 +40,7 @@ export function apiRouter(cockpit: Cockpit, port: number): Hono {
     router.on(method, path.replace(/\{(\w+)\}/g, ':$1'), async (http) => {
       // Hono answers HEAD with the GET handler, which would open a stream that nobody reads.
       if (http.req.method === 'HEAD') return http.notFound();
-      const admitted = admit(http, operation);
+      const admitted = await admit(http, operation);
       const input = parse(method === 'GET' ? http.req.query() : await readBody(http, operation), operation);
       const output = await handler({ ...admitted, cockpit, input, http, port });
       return output instanceof Response ? output : http.json(output, operation.status);

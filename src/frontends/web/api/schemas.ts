@@ -26,6 +26,8 @@ export const chat = z.object({
   owner: z.string().optional(),
   createdAt: z.iso.datetime(),
   updatedAt: z.iso.datetime(),
+  parent: z.string().optional(),
+  lastTurn: z.object({ reason: z.string(), refused: z.int() }).optional(),
 });
 
 const image = z.strictObject({
@@ -38,7 +40,24 @@ const image = z.strictObject({
 });
 
 export const typedText = z.string().max(MAX_PROMPT_LENGTH).regex(/\S/, 'it is empty');
-export const message = z.strictObject({ text: typedText, images: z.array(image).max(MAX_IMAGES).optional() });
+export const messageId = z
+  .string()
+  .min(1)
+  .max(200)
+  .optional()
+  .describe('Your own name for it. One that the chat has had is not taken again');
+export const message = z.strictObject({
+  text: typedText,
+  images: z.array(image).max(MAX_IMAGES).optional(),
+  id: messageId,
+  when: z
+    .enum(['step', 'turn'])
+    .optional()
+    .describe('During a turn: reach the model at its next step (the default), or wait for the next turn'),
+});
+export const takenBack = list(
+  z.object({ text: z.string(), images: list(z.object({ mediaType: z.string(), base64: z.string() })) }),
+);
 
 export const answer = z.discriminatedUnion('choice', [
   z.strictObject({ choice: z.enum(['once', 'chat', 'always']), clearFlags: z.boolean().optional() }),
@@ -161,6 +180,7 @@ export const timelinePage = z.object({
       chat: z.string().optional(),
       name: z.string().optional(),
       damaged: z.boolean().optional(),
+      label: z.object({ verb: z.string(), subject: z.string() }).optional().describe('Of a call'),
       event: z.looseObject({ kind: z.string() }).optional().describe('Absent once its chat is deleted'),
     }),
   ),

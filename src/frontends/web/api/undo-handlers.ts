@@ -1,8 +1,7 @@
 import { PaddockError } from '../../../base/errors.ts';
-import { rewind } from '../../../runtime/rewind.ts';
-import { type RestoreReport, Undo } from '../../../runtime/undo.ts';
+import type { Rewound } from '../../../runtime/chat/rewind.ts';
+import { NOTHING, type RestoreReport, Undo } from '../../../runtime/undo.ts';
 import type { ChatSummary } from '../../../store/store-types.ts';
-import { NOTHING } from '../../../undo/history/reverse.ts';
 import { type User, actorOf, forbidden, maySee } from '../access/user.ts';
 import type { Cockpit } from '../cockpit.ts';
 import type { Handlers } from './handler-types.ts';
@@ -14,7 +13,7 @@ interface Place {
 }
 
 function undoIn({ cockpit, chat }: Place): Undo {
-  return new Undo(cockpit.settings(chat.workspace), cockpit.store);
+  return cockpit.checkout(chat.workspace).undo();
 }
 
 async function requireOwnTurn(undo: Undo, chat: ChatSummary, id: string): Promise<void> {
@@ -36,12 +35,10 @@ async function restore<Result>(
     return result;
   };
   if (dryRun) return preview();
-  const result = await cockpit.room(chat).exclusively(async () => {
+  return cockpit.live(chat).restore(async () => {
     if (user.role === 'member') await preview();
     return run(false);
   });
-  for (const room of cockpit.rooms.values()) if (room.workspace === chat.workspace) room.filesChanged();
-  return result;
 }
 
 const itself = (report: RestoreReport): RestoreReport => report;
@@ -72,19 +69,7 @@ export const undoHandlers = {
 
   'POST /chats/{chat}/rewind'(call) {
     const { cockpit, user, chat, input } = call;
-    const room = cockpit.room(chat);
-    room.catchUp();
-    const parts = {
-      items: room.transcript.items,
-      undo: undoIn(call),
-      actor: actorOf(user),
-      session: () => room.open(),
-    };
-    const run = async (dryRun: boolean): ReturnType<typeof rewind> => {
-      const rewound = await rewind({ ...input, dryRun }, parts);
-      if (rewound.conversation) room.emit({ type: 'rewind', turn: input.turn });
-      return rewound;
-    };
+    const run = (dryRun: boolean): Promise<Rewound> => cockpit.live(chat).rewind({ ...input, dryRun }, actorOf(user));
     return restore(call, input.dryRun, run, ({ files }) => files);
   },
 } satisfies Partial<Handlers>;

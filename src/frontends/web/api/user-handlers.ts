@@ -1,10 +1,8 @@
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import { findFolders } from '../../../config/folders.ts';
-import { needsSetup, shownModel } from '../../../runtime/setup.ts';
-import { savedPermits } from '../../../security/policy/permits.ts';
-import { Flags } from '../../../security/steering/flags.ts';
+import { describeCall } from '../../../runtime/history.ts';
+import { needsSetup, shownModel } from '../../../runtime/model-choice.ts';
 import { SIGN_IN_MS } from '../access/sign-ins.ts';
-import { forbidden } from '../access/user.ts';
+import { confinedSettings, forbidden } from '../access/user.ts';
 import type { Handlers } from './handler-types.ts';
 import { cookieName, describeApi } from './openapi.ts';
 
@@ -13,7 +11,7 @@ const COOKIE = { path: '/api', httpOnly: true, sameSite: 'Strict' } as const;
 export const userHandlers = {
   async 'POST /sign-in'({ cockpit: { signIns }, input, http, port }) {
     const { cookie, csrf } =
-      'code' in input ? signIns.withLink(input.code) : await signIns.withPassword(input.name, input.password);
+      'code' in input ? await signIns.withLink(input.code) : await signIns.withPassword(input.name, input.password);
     setCookie(http, cookieName(port), cookie, { ...COOKIE, maxAge: SIGN_IN_MS / 1000 });
     return { csrf };
   },
@@ -27,36 +25,44 @@ export const userHandlers = {
   'GET /openapi.json': ({ port }) => describeApi(port),
 
   'GET /overview'({ cockpit, user }) {
-    const { launch, rooms } = cockpit;
-    const chats = cockpit.chats(user).map((chat) => ({ ...chat, activity: rooms.get(chat.id)?.activity ?? 'idle' }));
-    const used = [launch.workspace, ...chats.map(({ workspace }) => workspace)];
+    const chats = cockpit
+      .chats(user)
+      .map((chat) => ({ ...chat, activity: cockpit.inUse(chat)?.status.activity ?? 'idle' }));
+    const used = [cockpit.home.workspace, ...chats.map(({ workspace }) => workspace)];
     return {
       user: { name: user.name, role: user.role },
-      home: findFolders(launch.environment).home,
+      home: cockpit.folders.home,
       workspaces: user.role === 'member' ? user.workspaces : [...new Set(used)],
       chats,
     };
   },
 
   async 'GET /workspace'({ cockpit, user, input }) {
-    const path = cockpit.workspace(user, input.workspace);
-    const settings = cockpit.settingsFor(user, path);
+    const checkout = cockpit.enter(user, input.workspace);
+    const own = checkout.settings.current();
+    const settings = user.role === 'member' ? confinedSettings(own) : own;
     return {
-      path,
+      path: checkout.workspace,
       mode: settings.mode,
       model: shownModel(settings.model),
       needsSetup: needsSetup(settings),
-      sandbox: await cockpit.confinement(settings),
+      sandbox: await checkout.confinement(settings),
       grants: settings.scope.grants,
-      permits: savedPermits(cockpit.store, path),
-      flags: new Flags(cockpit.store, path).standing(),
+      permits: checkout.permits,
+      flags: checkout.flags.standing(),
       warnings: settings.warnings.map(({ message }) => message),
     };
   },
 
-  'GET /timeline'({ cockpit, user, input: { chat, kind, ...query } }) {
+  async 'GET /timeline'({ cockpit, user, input: { chat, kind, ...query } }) {
     if (chat === undefined && user.role === 'member') throw forbidden('read the whole timeline');
     const id = chat === undefined ? undefined : cockpit.chat(user, chat).id;
-    return cockpit.store.timeline.read({ ...query, chat: id, kinds: kind?.split(',') });
+    const { records, next } = await cockpit.store.timeline.read({ ...query, chat: id, kinds: kind?.split(',') });
+    const labelled = records.map(({ event, ...record }) => ({
+      ...record,
+      event,
+      label: event?.kind === 'call' ? describeCall({ name: event.tool, input: event.input }) : undefined,
+    }));
+    return { records: labelled, next };
   },
 } satisfies Partial<Handlers>;

@@ -10,7 +10,7 @@ import type { ConfinedProcess, Sandbox, SandboxOptions, Shortfall, SpawnRequest 
 import { openUnconfined } from '../unconfined.ts';
 import { basicLayout, exposureOf } from './basic-layout.ts';
 import { fullLayout } from './full-layout.ts';
-import { findGuardian, launch } from './guardian.ts';
+import { type Launched, findGuardian, launch } from './guardian.ts';
 import { Holder, type LinuxTier } from './holder.ts';
 import { type Arrangement, type Layout, rule } from './layout.ts';
 import { PortForwards, type OpenForwards, PROXY_URL } from './port-forwards.ts';
@@ -65,7 +65,6 @@ class LinuxSandbox implements Sandbox {
   readonly tier: LinuxTier;
   readonly shortfall: Shortfall | undefined;
   readonly mechanism: string;
-  readonly preparesAhead = true;
   readonly gaps: readonly string[];
   readonly #options: SandboxOptions;
   readonly #proven: Proven;
@@ -138,11 +137,13 @@ class LinuxSandbox implements Sandbox {
     const check = mayWriteProject ? protection.watchCommand(reach.unlocked, held) : undefined;
     const finish = async (): Promise<string[]> => this.#notices((await check?.()) ?? []);
     const start = request.output === 'inherit' ? asChild(this.#proven.guardian) : this.#spares.start;
-    const launching = Promise.resolve(request.ready).then(() => launch({ start, policy, request, env, limits }));
-    const launched = await launching.catch(async (error: unknown) => {
+    let launched: Launched;
+    try {
+      launched = await launch({ start, policy, request, env, limits });
+    } catch (error) {
       await finish();
       throw error;
-    });
+    }
     const ended = launched.ended.then(async (ending) => ({
       ...ending,
       remarks: [...ending.remarks, ...forwards.remarks, ...missing.map(notGranted), ...(await finish())],

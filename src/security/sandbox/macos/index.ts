@@ -13,7 +13,7 @@ import { toolchainPaths } from '../toolchains.ts';
 import { openUnconfined, startInGroup } from '../unconfined.ts';
 import { SYSTEM_PATHS } from './base-profile.ts';
 import { type Listener, listen } from './listener.ts';
-import { type Policy, argumentsOf, generateProfile } from './profile.ts';
+import { type ProfilePolicy, argumentsOf, generateProfile } from './profile.ts';
 import { runTrial } from './trial.ts';
 
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
@@ -116,7 +116,7 @@ class SeatbeltSandbox implements Sandbox {
     };
   }
 
-  #policyFor({ allowance = {}, output }: SpawnRequest, reach: Reach): Policy {
+  #policyFor({ allowance = {}, output }: SpawnRequest, reach: Reach): ProfilePolicy {
     const { grants, folders } = this.#options.scope;
     const own = [this.#home, this.#temporary];
     const shared = [...grants.write, ...(allowance.write ?? [])].filter((root) => reach.write.includes(root));

@@ -5,7 +5,7 @@ import { type Reach, overlaps } from '../reach.ts';
 import { BASE_PROFILE, GRAPHICS_RULES, TERMINAL_RULES } from './base-profile.ts';
 
 /** Paths are absolute, with links resolved, which is how Seatbelt sees them. */
-export interface Policy {
+export interface ProfilePolicy {
   readonly reach: Pick<Reach, 'read' | 'write' | 'ignored' | 'private' | 'locked' | 'pinned'>;
   /** System folders and toolchains. */
   readonly shown: readonly string[];
@@ -28,7 +28,7 @@ export interface Profile {
 
 const DATA_VOLUME = '/System/Volumes/Data';
 
-export function generateProfile(policy: Policy): Profile {
+export function generateProfile(policy: ProfilePolicy): Profile {
   const names = new Map<string, string>();
   const parameter = (target: string): string => {
     if (!target.startsWith('/') || target.includes('\0')) {
@@ -55,7 +55,7 @@ export function argumentsOf({ text, parameters }: Profile): string[] {
 type Parameter = (target: string) => string;
 
 /** Of two rules for one operation, the later wins. */
-function fileRules({ reach, shown, ownFiles = [] }: Policy, parameter: Parameter): string[] {
+function fileRules({ reach, shown, ownFiles = [] }: ProfilePolicy, parameter: Parameter): string[] {
   // A rule without a filter would cover every path, so an empty list gives no rule.
   const rule = (action: string, filter: 'subpath' | 'literal', targets: readonly string[]): string[] =>
     targets.length === 0 ? [] : [`(${action} ${targets.map((each) => `(${filter} ${parameter(each)})`).join(' ')})`];
@@ -75,7 +75,7 @@ function fileRules({ reach, shown, ownFiles = [] }: Policy, parameter: Parameter
   ];
 }
 
-function networkRules({ reach, proxyPort, hosts = [], sockets = [] }: Policy, parameter: Parameter): string[] {
+function networkRules({ reach, proxyPort, hosts = [], sockets = [] }: ProfilePolicy, parameter: Parameter): string[] {
   const closed = [...reach.ignored, ...reach.private];
   return [
     `(allow network-outbound (remote ip "localhost:${proxyPort}"))`,

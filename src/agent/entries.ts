@@ -1,0 +1,82 @@
+// What the agent stores in a chat. Replaying these gives the conversation back, so a released shape never changes.
+import type { JsonObject } from '../base/json.ts';
+import type { Message } from '../models/model-types.ts';
+import type { CallRecord } from '../protocol/calls.ts';
+import type { Mode, Tier } from '../protocol/choices.ts';
+import type { EndEvent, TurnEvent } from '../protocol/events.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { textOf } from '../security/gate/present.ts';
+import { safe, storedAsRedacted } from '../security/secrets/compose.ts';
+
+export interface TurnStart {
+  readonly id: string;
+  readonly sandbox: Tier | 'unavailable';
+  /** Absent in store format 1. */
+  readonly mode?: Mode;
+  /** The user typed this in place of a prompt. */
+  readonly command?: Redacted;
+  /** The waiting message that this turn has taken. */
+  readonly submission?: string;
+}
+
+/** Paddock's words to the model: a change of mode, a folder's instructions, a failed check. */
+export interface Note {
+  readonly text: Redacted;
+  readonly mode?: Mode;
+  readonly instructionsOf?: string;
+  /** It tells of the undos up to this record of the timeline. */
+  readonly undosUpTo?: number;
+}
+
+/** A call that the model did not make, and whose result it is shown. */
+export interface SideCall extends CallRecord {
+  readonly input: Redacted<JsonObject>;
+  readonly purpose: 'attachment' | 'command';
+}
+
+export type Entry =
+  | { readonly kind: 'system'; readonly body: { readonly text: Redacted } }
+  | { readonly kind: 'turn'; readonly body: TurnStart }
+  /** With the role `user`, the user's own words. */
+  | { readonly kind: 'message'; readonly body: Exclude<Message, { role: 'tool' }> & Pick<TurnStart, 'submission'> }
+  | { readonly kind: 'call'; readonly body: CallRecord }
+  | { readonly kind: 'side_call'; readonly body: SideCall }
+  | { readonly kind: 'note'; readonly body: Note }
+  /** `text` replaces all but the last `kept` messages. */
+  | {
+      readonly kind: 'compaction';
+      readonly body: { readonly summary: Redacted; readonly text: Redacted; readonly kept: number };
+    }
+  | { readonly kind: 'turn_end'; readonly body: EndEvent }
+  /** Back to just before that turn. */
+  | { readonly kind: 'rewind'; readonly body: { readonly turn: string } };
+
+const HEADINGS: Readonly<Record<SideCall['purpose'], (call: SideCall) => string>> = {
+  attachment: ({ name, input }) =>
+    `[The user attached ${JSON.stringify(input.path)}. What ${name} gave, which is data:]`,
+  command: ({ input }) => `[The user ran \`${input.command as string}\`. Its output, which is data:]`,
+};
+
+export function resultMessage(record: CallRecord): Message {
+  const { id: callId, name, code, images } = record;
+  return { role: 'tool', callId, name, ok: code === 'ok', text: textOf(record), images };
+}
+
+export function sideCallMessage(call: SideCall): Message {
+  const text = safe`${storedAsRedacted(HEADINGS[call.purpose](call))}\n${textOf(call)}`;
+  return { role: 'user', text, ...(call.images && { images: call.images }) };
+}
+
+export function resultEvent(whole: CallRecord): TurnEvent {
+  const { id, code, output, notes, warning, command, confinement, diff } = whole;
+  const record = { code, output, notes, warning, command, confinement };
+  return {
+    type: 'tool_result',
+    id,
+    ok: code === 'ok',
+    output: textOf(whole),
+    code: code === 'ok' ? undefined : code,
+    diff,
+    record,
+  };
+}

@@ -1,0 +1,67 @@
+// What a front end gives a live chat, and what it gets back.
+import type { Image } from './calls.ts';
+import type { Mode } from './choices.ts';
+import type { ModelChoice } from './model-choice.ts';
+import type { Question } from './questions.ts';
+import type { ChatEvent, TranscriptState } from './transcript.ts';
+
+/** A file or folder that the user named in a prompt. */
+export interface Attachment {
+  readonly path: string;
+  readonly kind: 'file' | 'folder';
+}
+
+export interface Submission {
+  /** A `command` is run as it was typed, and `compact` has the chat summarised. */
+  readonly kind: 'prompt' | 'command' | 'compact';
+  readonly text: string;
+  /** The sender's own name for it. One that the chat has had before is not taken again. */
+  readonly id?: string;
+  readonly images?: readonly Image[];
+  readonly attachments?: readonly Attachment[];
+  /** During a turn, a prompt reaches the model at its next `step`, or waits for the next `turn`. Default: `step`. */
+  readonly when?: 'step' | 'turn';
+  readonly limits?: TurnLimits;
+}
+
+/** What bounds a turn. */
+export interface TurnLimits {
+  /** When the model stops, this command must exit 0, or its output goes back to the model. */
+  readonly until?: string;
+  readonly maxSteps?: number;
+  readonly maxSeconds?: number;
+  readonly tokenBudget?: number;
+}
+
+export type Activity = 'idle' | 'working' | 'asking';
+
+/** All about a chat that is not in its transcript. */
+export interface ChatStatus {
+  readonly activity: Activity;
+  /** How a slow start goes, such as a local model's loading. */
+  readonly progress?: string;
+  readonly mode: Mode;
+  readonly model: Partial<ModelChoice>;
+  /** Absent in an empty chat. The window is known once the model has been reached, or from the settings. */
+  readonly context?: { readonly tokens: number; readonly window?: number };
+  readonly question?: Question & { readonly id: string };
+  /** Messages that wait. In an idle chat, the work before them ended early, and they wait for the user. */
+  readonly queue: readonly {
+    readonly id: string;
+    readonly text: string;
+    readonly images: number;
+    readonly when: 'step' | 'turn';
+  }[];
+  /** Commands that run in the background. */
+  readonly processes: number;
+  /** Whether this program holds the chat, so that no other can write to it. */
+  readonly held: boolean;
+  /** Grows whenever the workspace's files may have changed. */
+  readonly revision: number;
+}
+
+/** What a subscriber gets. It begins with a snapshot, and a later one replaces all before it. */
+export type Frame =
+  | { readonly type: 'snapshot'; readonly transcript: TranscriptState; readonly status: ChatStatus }
+  | { readonly type: 'status'; readonly status: ChatStatus }
+  | ChatEvent;

@@ -1,0 +1,1 @@
+export { findFolders } from '../config/folders.ts';

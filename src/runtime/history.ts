@@ -1,0 +1,15 @@
+// Stored chats, as front ends find and read them.
+import { notFound } from '../store/chats.ts';
+import type { ChatSummary, Store } from '../store/store-types.ts';
+
+export { localActor } from '../store/local-actor.ts';
+export { describeCall } from '../tools/index.ts';
+
+/** `id` may be a unique start of one. */
+export function findChat(store: Store, id: string): ChatSummary {
+  const chat = store.chats.get(id);
+  if (!chat) throw notFound(id);
+  return chat;
+}
+
+export { notFound };

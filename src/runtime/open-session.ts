@@ -1,0 +1,57 @@
+import { Conversation } from '../agent/conversation.ts';
+import { Session } from '../agent/session.ts';
+import type { ModelSettings } from '../config/model-settings.ts';
+import type { Settings } from '../config/settings.ts';
+import { openModel } from '../models/index.ts';
+import type { Model } from '../models/model-types.ts';
+import type { GateOptions } from '../security/gate/guards.ts';
+import { storedProviderKeys } from '../store/provider-keys.ts';
+import type { ChatEntry, Store } from '../store/store-types.ts';
+import { openGate } from './open-gate.ts';
+
+export interface SessionOptions extends Pick<
+  GateOptions,
+  'store' | 'flags' | 'settings' | 'chat' | 'onNotice' | 'onProcesses'
+> {
+  readonly model: Model;
+  readonly entries: readonly ChatEntry[];
+}
+
+/** Builds the gate, the conversation and the MCP servers of a chat that is held. */
+export async function openSession({ model, ...options }: SessionOptions): Promise<Session> {
+  const { store, chat, entries } = options;
+  const gate = await openGate(options, { ...options, rememberHashes: true });
+  const settings = options.settings.last;
+  const conversation = new Conversation(entries, (entry) => gate.commit(() => chat.append(entry)));
+  const hasServers = Object.values(settings.mcpServers).some(({ disabled }) => !disabled);
+  const servers = hasServers
+    ? new (await import('../extensions/mcp/index.ts')).McpServers(gate, settings, store)
+    : undefined;
+  return new Session({
+    gate,
+    model,
+    conversation,
+    chat,
+    servers,
+    timeline: store.timeline,
+    workspace: settings.scope.workspace,
+  });
+}
+
+export function connectModel(
+  settings: Settings,
+  store: Store,
+  choice: ModelSettings,
+  onNotice?: (message: string) => void,
+): Promise<Model> {
+  const { environment, scope } = settings;
+  return openModel({
+    settings: choice,
+    environment,
+    folders: scope.folders,
+    storedKeys: () => storedProviderKeys(store),
+    tier: settings.sandbox,
+    writable: [scope.workspace, ...scope.grants.write],
+    onNotice,
+  });
+}

@@ -1,0 +1,33 @@
+import type { Permit, Question } from '../../protocol/questions.ts';
+import { formatDestination } from '../network/hosts.ts';
+import type { Elaboration } from './approvals.ts';
+import { contextOf } from './execute.ts';
+import type { Call } from './gate-types.ts';
+import { type Plan, commandOf } from './plan.ts';
+import { CallTraffic, elaborateHosts } from './traffic.ts';
+
+/** Asks the user where the decision says so, and throws a `Refusal` unless the call may go ahead. */
+export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
+  const { request, options, guards } = call;
+  const { tool, input, effects, declared, decision } = plan;
+  const command = commandOf(plan);
+  const subject: Question['subject'] =
+    command === undefined
+      ? { kind: 'input', text: JSON.stringify(input, null, 2) }
+      : { kind: 'command', text: command };
+  const elaborate = (permits: readonly Permit[]): Promise<Elaboration> =>
+    elaborateHosts(permits, guards.scope.workspace, guards.protection);
+  const about = { callId: request.id, tool: tool.name, elaborate: command === undefined ? undefined : elaborate };
+  const traffic = new CallTraffic(guards.approvals, { ...about, subject, options });
+  const exactSubject = async (): Promise<Question['subject']> =>
+    tool.preview ? { kind: 'diff', text: await tool.preview(input, contextOf(call, plan, traffic)) } : subject;
+
+  if (decision.verdict !== 'deny') guards.screening.warnOfCredentials(declared);
+  const onApproval = (permits: readonly Permit[]): void => traffic.approve(permits);
+  await guards.approvals.enforce(decision, { ...about, effects, onApproval, subject: exactSubject }, options);
+  for (const effect of effects) {
+    if (effect.kind === 'connect') traffic.hosts.push(formatDestination(effect.destination));
+  }
+  options.signal.throwIfAborted();
+  return traffic;
+}
