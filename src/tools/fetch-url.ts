@@ -17,11 +17,12 @@ export const fetchUrl = defineTool({
   kind: 'look',
   verbs: ['Fetch', 'fetched'],
   subject: ({ url }) => url,
-  input: z.object({ url: z.string().max(MAX_URL_LENGTH), offset: z.number().int().min(1).optional() }),
+  input: z.object({ url: z.string().max(MAX_URL_LENGTH), offset: z.number().int().min(0).optional() }),
   output: z.object({ status: z.number(), text: z.string(), truncated: z.boolean() }),
   readOnly: true,
   effects: ({ url }) => [{ kind: 'connect', url }],
-  async execute({ url, offset = 1 }, { network, redactor, maxBytes, signal }) {
+  async execute({ url, offset: asked }, { network, redactor, maxBytes, signal }) {
+    const offset = asked || 1;
     destinationOf(url);
     const [{ download }, { readableText }] = await Promise.all([
       import('../security/network/download.ts'),

@@ -22,13 +22,15 @@ export const readFile = defineTool({
   kind: 'look',
   verbs: ['Read', 'read'],
   subject: ({ path }) => path,
-  input: z.object({ path: z.string(), offset: z.int().min(1).optional(), limit: z.int().min(1).optional() }),
+  input: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(0).optional() }),
   output: z.object({ text: z.string(), sha256: z.string().optional(), truncated: z.boolean() }),
   readOnly: true,
   effects: ({ path }) => [{ kind: 'read', path }],
-  async execute({ path, offset = 1, limit = DEFAULT_LINES }, context) {
-    const { location } = locateExisting(path, 'read', context.workspace);
-    const pager = new Pager(offset, limit, roomIn(context.maxBytes));
+  async execute(request, context) {
+    // Models fill in 0 for "from the start" and for "no limit".
+    const offset = request.offset || 1;
+    const { location } = locateExisting(request.path, 'read', context.workspace);
+    const pager = new Pager(offset, request.limit || DEFAULT_LINES, roomIn(context.maxBytes));
     const bytes = readUnlessLarge(location, context);
     if (!bytes) {
       const hash = await pageLargeFile(location, pager, context);

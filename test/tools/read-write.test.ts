@@ -9,6 +9,7 @@ const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${
 test('a read gives the text, the hash of the whole file, and true lines for the scanner', async () => {
   const { read } = toolsWith({ f: 'a\nb\nc', empty: '', wide: latin1('\xff\xfeh\0i\0'), binary: 'a\0' });
   expect((await read('f')).text).toBe('a\nb\nc');
+  expect(await read('f', { offset: 0, limit: 0 })).toEqual(await read('f'));
   expect(await read('f', { offset: 2, limit: 1 })).toEqual({
     code: 'ok',
     text: 'b\n[Lines 2-2 of 3. Go on with offset=3.]',
