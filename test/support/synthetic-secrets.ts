@@ -36,7 +36,7 @@ export const TOKEN_TEMPLATES = `
   CCIPAT_{a22}_{h40} bkua_{h40} squ_{h40} pat.{a22}.{h24}.{a20} API-{c31} endr+{a16} npm_{a36} pypi-AgEIcHlwaS5vcmc{u150}
   rubygems_{h48} oy2{l43} cio{a32} CLOJARS_{h60} dckr_pat_{u27} SWMTKN-1-{l50}-{l25} AKCp{a69} cmVmdGtu{a56}
   AKIA{c16} ASIA{c16} IQoJb3JpZ2luX2Vj{b600}= ABSK{b128} da2-{l26} amzn.mws.{uuid} AIzaSy{u33} GOCSPX-{u28} ya29.a0{u160}
-  1//0{u99} AAAA{u7}:APA91b{u134} {a3}8Q~{u34} {a52}JQQJ99{a26} {b76}+ASt{a6}== LTAI5t{a18} AKID{a32} AQVN{u36}
+  AQ.Ab8RN6{u44} 1//0{u99} AAAA{u7}:APA91b{u134} {a3}8Q~{u34} {a52}JQQJ99{a26} {b76}+ASt{a6}== LTAI5t{a18} AKID{a32} AQVN{u36}
   dop_v1_{h64} cfut_{a40}{h8} v1.0-{h24}-{h146} HRKU-AA{u58} fm2_{b200} vcp_{a56} vercel_blob_rw_{a16}_{a30} nfp_{a36}
   rnd_{a28} ddp_{a36} tk-us-{u48} sha256~{u43} {a14}.atlasv1.{a67} pul-{h40} ico-{a32} tskey-auth-{a12}CNTRL-{a33}
   dnkey-{c26}-{c52} sbp_{h40} sb_secret_{u31} pscale_pw_{u43} napi_{l64} npg_{a12} AVNS_{u19} dapi{h32}

@@ -51,6 +51,7 @@ const CLOUDS: readonly TokenFormat[] = [
   ['aws-appsync-key', 'da2-', '<l>{26}'],
   ['amazon-mws-token', 'amzn.mws.', UUID],
   ['google-api-key', 'AIza', '<u>{35}'],
+  ['google-api-key', 'AQ.', '<u>{30,}'],
   ['google-client-secret', 'GOCSPX-', '<u>{24,}'],
   ['google-access-token', 'ya29.', '(?:[a-z]\\.)?<u>{30,}'],
   ['google-refresh-token', '1//0', '<u>{40,}'],
