@@ -48,7 +48,7 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
   };
 }
 
-function collect(value: string, earlier: readonly string[] = []): string[] {
+export function collect(value: string, earlier: readonly string[] = []): string[] {
   if (value === '') throw new InvalidArgumentError('It must not be empty.');
   return [...earlier, value];
 }

@@ -3,6 +3,7 @@ import { counted, grouped } from '../../base/wording.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import type { EndEvent, TurnEvent } from '../../protocol/events.ts';
 import { inform } from './output.ts';
+import { diffLines } from '../views/diff-lines.ts';
 
 const MAX_LINE_LENGTH = 200;
 const MAX_FILES_LISTED = 20;
@@ -104,8 +105,8 @@ export class Progress {
 }
 
 function countChanges(diff: string): string {
-  const hunks = diff.slice(diff.indexOf('\n@@ '));
-  return `+${hunks.split('\n+').length - 1} -${hunks.split('\n-').length - 1}`;
+  const count = (kind: string): number => diffLines(diff).filter((line) => line.kind === kind).length;
+  return `+${count('added')} -${count('removed')}`;
 }
 
 function lastLines(text: string, count: number): string[] {

@@ -5,8 +5,7 @@ import type { Settings } from '../../config/settings.ts';
 import { enclosingWorktree } from '../../security/protection/git-layout.ts';
 import { commandOptions, confine } from '../../security/sandbox/confine.ts';
 import type { Sandbox } from '../../security/sandbox/sandbox-types.ts';
-import type { Check } from './check.ts';
-import { failedCheck } from './failure.ts';
+import { type Check, failedCheck } from './check.ts';
 
 /** Chooses the tier as a chat would, and runs a command in it. */
 export async function checkSandbox(settings: Settings): Promise<Check[]> {

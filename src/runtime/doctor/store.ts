@@ -12,8 +12,7 @@ import { databaseFile, formatOf } from '../../store/schema.ts';
 import { damaged } from '../../store/sqlite.ts';
 import { verifyTimeline } from '../../store/timeline/verify.ts';
 import { createValues } from '../../store/values.ts';
-import type { Check } from './check.ts';
-import { failedCheck } from './failure.ts';
+import { type Check, failedCheck } from './check.ts';
 
 type Finding = Omit<Check, 'name'>;
 

@@ -7,7 +7,8 @@ import { visibleItems } from '../../../runtime/chat/visible-items.ts';
 import { findChat } from '../../../runtime/history.ts';
 import { withStore } from '../../../runtime/store.ts';
 import type { ChatSummary, Store } from '../../../store/store-types.ts';
-import { momentAgo, positiveInteger } from '../history/arguments.ts';
+import { wholeNumber } from '../access-options.ts';
+import { momentAgo } from '../history/arguments.ts';
 import { warnOfPendingErasure } from '../history/erasure.ts';
 import { localTime } from '../history/story.ts';
 import { briefTranscript, markdownTranscript } from '../history/transcript.ts';
@@ -29,7 +30,7 @@ export function define(command: Command): void {
     .command('list', { isDefault: true })
     .description('List chats, the most recent first (the default)')
     .option(...WORKSPACE)
-    .option('--limit <count>', 'at most this many', positiveInteger)
+    .option('--limit <count>', 'at most this many', wholeNumber(1))
     .action(list);
   command
     .command('show <id>')

@@ -3,12 +3,14 @@ import v8 from 'node:v8';
 import { type Command, Option } from 'commander';
 import { EXIT, UsageError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
+import { decodeText } from '../../../base/text.ts';
 import { counted } from '../../../base/wording.ts';
 import { findChat } from '../../../runtime/history.ts';
 import { exportTimeline, takeAnchor, verifyExport } from '../../../runtime/maintenance.ts';
 import { withStore } from '../../../runtime/store.ts';
 import type { Store, TimelineQuery, Verification } from '../../../store/store-types.ts';
-import { momentAgo, positiveInteger } from '../history/arguments.ts';
+import { wholeNumber } from '../access-options.ts';
+import { momentAgo } from '../history/arguments.ts';
 import { tellStory } from '../history/story.ts';
 import { inform, outputBacklog, print, printJson } from '../output.ts';
 
@@ -34,8 +36,8 @@ export function define(command: Command): void {
     .option('--search <text>', 'only records that hold this text')
     .addOption(new Option('--kind <kind...>', 'only these kinds of record').choices(KINDS))
     .option('--since <age>', 'only the last 12h, 30d, 8w and so on', momentAgo)
-    .option('--before <number>', 'only records before this one', positiveInteger)
-    .option('--limit <count>', 'the latest this many', positiveInteger, 100)
+    .option('--before <number>', 'only records before this one', wholeNumber(1))
+    .option('--limit <count>', 'the latest this many', wholeNumber(1), 100)
     .action(show);
   command
     .command('verify')
@@ -95,7 +97,7 @@ async function inFlatMemory<T>(pass: () => Promise<T>): Promise<T> {
 }
 
 async function verificationFor(options: VerifyOptions): Promise<Verification> {
-  const anchor = options.anchor === undefined ? undefined : fs.readFileSync(existing(options.anchor), 'utf8');
+  const anchor = options.anchor === undefined ? undefined : decodeText(fs.readFileSync(existing(options.anchor)));
   if (options.export !== undefined) {
     const publicKey = options.publicKey ?? (await withStore((_, core) => core.keyring.publicKey));
     return verifyExport(chunksOf(existing(options.export)), publicKey, anchor);

@@ -8,6 +8,7 @@ import { CLIENT_CONFIGS, allConfigs } from '../mcp/client-configs.ts';
 import type { ManageOptions } from '../mcp/manage.ts';
 import { inform, print, printJson } from '../output.ts';
 import { workspaceOption } from '../workspace-option.ts';
+import { collect } from '../access-options.ts';
 
 interface ConfigOptions {
   readonly workspace?: string;
@@ -18,7 +19,6 @@ interface ConfigOptions {
 const DASHES_HINT = 'put -- before the command: paddock mcp add NAME [OPTION…] -- COMMAND [ARG…]';
 
 const manage = (): Promise<typeof import('../mcp/manage.ts')> => import('../mcp/manage.ts');
-const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 export function define(command: Command): void {
   command

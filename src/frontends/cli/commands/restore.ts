@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
 import { localActor } from '../../../runtime/history.ts';
@@ -8,6 +7,9 @@ import { storeOptions } from '../../../runtime/store.ts';
 import { obtainPassphrase } from '../history/hidden-input.ts';
 import { localTime } from '../history/story.ts';
 import { print, printJson } from '../output.ts';
+import { confirm } from '../confirm.ts';
+
+const QUESTION = 'Set the present database aside, and restore the backup?';
 
 export function define(command: Command): void {
   command
@@ -20,7 +22,7 @@ export function define(command: Command): void {
 async function run(file: string, { yes, json }: { readonly yes?: boolean; readonly json?: boolean }): Promise<void> {
   const options = storeOptions();
   const sealed = kindOfBackup(file) === 'sealed';
-  if (!yes && fs.existsSync(databaseFile(options.folders.data)) && !(await agreesToReplace())) {
+  if (!yes && fs.existsSync(databaseFile(options.folders.data)) && !(await confirm(QUESTION))) {
     throw new UsageError('there is a database already; nothing was changed', 'add --yes to set it aside and restore');
   }
   const passphrase = sealed
@@ -30,17 +32,4 @@ async function run(file: string, { yes, json }: { readonly yes?: boolean; readon
   if (json) return printJson({ file, createdAt, replaced });
   print(createdAt ? `Restored the backup of ${localTime(createdAt)}.` : `Restored ${file}.`);
   if (replaced) print(`The database from before is in ${replaced}; remove that when you no longer need it.`);
-}
-
-async function agreesToReplace(): Promise<boolean> {
-  if (!process.stdin.isTTY) return false;
-  const reader = createInterface({ input: process.stdin, output: process.stderr });
-  reader.setPrompt('Set the present database aside, and restore the backup? [y/N] ');
-  reader.prompt();
-  try {
-    for await (const answer of reader) return /^y(es)?$/i.test(answer.trim());
-    return false;
-  } finally {
-    reader.close();
-  }
 }

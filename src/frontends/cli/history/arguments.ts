@@ -9,8 +9,3 @@ export function momentAgo(text: string): number {
   if (!milliseconds) throw new InvalidArgumentError('Give hours, days or weeks, such as 12h, 30d or 8w.');
   return Date.now() - Number(count) * milliseconds;
 }
-
-export function positiveInteger(text: string): number {
-  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
-  return Number(text);
-}

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { withSlashes } from '../../../base/paths.ts';
+import { decodeText } from '../../../base/text.ts';
 
 interface IgnoreFile {
   readonly folder: string;
@@ -25,7 +26,8 @@ export function* filesBelow(
     entries = fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     if (options.obeyGitignore && entries.some((entry) => entry.name === '.gitignore' && entry.isFile())) {
       const rules = ignore({ ignorecase: false, allowRelativePaths: true });
-      ignoreFiles = [{ folder, rules: rules.add(fs.readFileSync(path.join(folder, '.gitignore'), 'utf8')) }, ...outer];
+      rules.add(decodeText(fs.readFileSync(path.join(folder, '.gitignore'))));
+      ignoreFiles = [{ folder, rules }, ...outer];
     }
   } catch (error) {
     options.onUnreadable(folder, error);
