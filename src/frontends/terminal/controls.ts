@@ -93,6 +93,7 @@ export class Controls implements Play {
     else if (is('shift+tab')) this.#nextMode();
     else if (is('alt+enter')) this.#submitForLater();
     else if (is('ctrl+o')) void chat.stage.show(new Pager('Whole chat', chat.printer.unfolded(), 'end'));
+    else if (is('up') && composer.isEmpty && this.#unsent.length > 0) this.#giveBack(this.#unsent.splice(-1));
     else if (is('up') && composer.isEmpty && chat.status.queue.length > 0) this.#takeBack(chat.status.queue.at(-1)?.id);
     else {
       if (is('up')) this.#loadHistory();
@@ -141,6 +142,7 @@ export class Controls implements Play {
         if (needsSetup(chat.settings)) return false;
         await chat.live.open();
         signal.throwIfAborted();
+        if (this.#unsent[0] !== message) return true;
         this.#unsent.shift();
         await chat.live.submit(message, { actor: chat.actor }).catch((error: unknown) => {
           this.#unsent.unshift(message);
