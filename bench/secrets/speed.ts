@@ -61,6 +61,17 @@ export function measureThroughput(sources: readonly string[]): void {
     ['The redactor, with 50 taught values', 'MB/s'],
     ...Object.entries(times).map(([name, each]) => [name, summary(rates(each), 0)]),
   ]);
+  const asTokens = (unit: string): string[] => unit.repeat(10_000).match(/.{1,4}/g) ?? [];
+  const [words, oneWord] = [asTokens('some plain words '), asTokens('some_plain_words_')];
+  const replies = processorTimes(3, {
+    words: () => streamThrough(redactor, words),
+    oneWord: () => streamThrough(redactor, oneWord),
+  });
+  const ratio = (median(replies.oneWord) / median(replies.words)).toFixed(2);
+  printTable([
+    ['A reply in pieces of four characters', 'Time, over that of words'],
+    ['Without spaces', ratio],
+  ]);
 }
 
 export function measureHostileInput(): void {

@@ -7,7 +7,7 @@ import type { ProviderName } from '../protocol/choices.ts';
 import { limitsOf } from './catalogue.ts';
 import { Draft } from './draft.ts';
 import { shownAddress } from './endpoint.ts';
-import { exchange, type Line } from './exchange.ts';
+import { exchange, type Line, MOST_CHARACTERS_A_TOKEN } from './exchange.ts';
 import { ModelFailure, windowNamedIn } from './failures.ts';
 import { Fallbacks } from './fallbacks.ts';
 import { objectsIn } from './loose-json.ts';
@@ -26,8 +26,6 @@ type Listener = (event: ModelEvent) => void;
 
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
-/** No tokenizer averages this many characters a token, so a count below it means that text was dropped. */
-const MOST_CHARACTERS_A_TOKEN = 10;
 
 /** A model behind any of the protocols: retries, fallbacks, and what every reply needs afterwards. */
 export class Client implements Model {
@@ -84,7 +82,8 @@ export class Client implements Model {
       const draft = new Draft(onEvent);
       const body = this.#encode(request, forceCall);
       try {
-        await exchange(this.#line, serialise(body), draft, onWait, signal);
+        const { maxOutputTokens } = request;
+        await exchange(this.#line, { body: serialise(body), maxOutputTokens, onWait, signal }, draft);
         signal.throwIfAborted();
         this.#noticeTruncation(request, draft, onEvent);
         return this.#finish(request, draft);

@@ -24,6 +24,8 @@ export class Draft {
   ended = false;
   /** What the server reported in the middle of the stream. */
   error: unknown;
+  /** The characters of calls so far, counted as they arrive. */
+  callSize = 0;
   readonly #onEvent: (event: ModelEvent) => void;
 
   constructor(onEvent: (event: ModelEvent) => void) {
@@ -32,6 +34,11 @@ export class Draft {
 
   get hasShownAnything(): boolean {
     return this.text !== '' || this.reasoning !== '' || this.calls.length > 0;
+  }
+
+  /** Grows with every part of the reply, and not with a ping. */
+  get size(): number {
+    return this.text.length + this.reasoning.length + this.callSize + this.sealed.length;
   }
 
   add(type: 'text' | 'reasoning', text: string): void {
@@ -43,8 +50,15 @@ export class Draft {
   startCall(id: string, name: string): DraftCall {
     const call = { id, name, pieces: [] };
     this.calls.push(call);
+    this.callSize += id.length + name.length + 1;
     this.#onEvent({ type: 'call_start', name });
     return call;
+  }
+
+  addArguments(call: DraftCall | undefined, text: string): void {
+    if (!call || !text) return;
+    call.pieces.push(text);
+    this.callSize += text.length;
   }
 
   /** The calls, under the server's ids, which may be empty or repeated. */

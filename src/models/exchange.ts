@@ -2,10 +2,17 @@ import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { PaddockError } from '../base/errors.ts';
 import { isRecord, tryParse } from '../base/json.ts';
-import { formatBytes } from '../base/wording.ts';
 import type { Draft } from './draft.ts';
 import { type Endpoint, shownAddress, urlBelow } from './endpoint.ts';
-import { brokenStream, connectionFailure, ModelFailure, silence, statusFailure, streamFailure } from './failures.ts';
+import {
+  brokenStream,
+  connectionFailure,
+  endlessReply,
+  ModelFailure,
+  silence,
+  statusFailure,
+  streamFailure,
+} from './failures.ts';
 import { objectIn } from './loose-json.ts';
 import type { Protocol } from './protocols/protocol.ts';
 import { readText, type Transport } from './transport.ts';
@@ -17,19 +24,26 @@ export interface Line {
   readonly timeoutSeconds: number;
 }
 
-const MAX_REPLY_BYTES = 256 * 1024 * 1024;
+export interface Attempt {
+  readonly body: string;
+  readonly maxOutputTokens: number;
+  readonly onWait: (seconds: number) => void;
+  readonly signal: AbortSignal;
+}
+
+/** No tokenizer averages this many characters a token. */
+export const MOST_CHARACTERS_A_TOKEN = 10;
+/** Some servers do not count reasoning towards the output limit. */
+const UNCOUNTED_REASONING_TOKENS = 32_768;
+/** What a stream may hold beside the reply: a fixed amount, and the framing of an event for each character. */
+const OVERHEAD_BYTES = { fixed: 16 * 1024 * 1024, aCharacter: 512 };
 const MAX_ERROR_BYTES = 64 * 1024;
 const REPORT_SILENCE_EVERY_MS = 30_000;
 const LINGER_MS = 1000;
 
 /** One attempt: sends the body, and fills the draft until the reply is whole. */
-export async function exchange(
-  line: Line,
-  body: string,
-  draft: Draft,
-  onWait: (seconds: number) => void,
-  cancel: AbortSignal,
-): Promise<void> {
+export async function exchange(line: Line, attempt: Attempt, draft: Draft): Promise<void> {
+  const { body, onWait, signal: cancel } = attempt;
   const { endpoint, protocol, transport } = line;
   cancel.throwIfAborted();
   const watch = watchSilence(line, onWait, cancel);
@@ -46,13 +60,18 @@ export async function exchange(
       const text = await readText(response, MAX_ERROR_BYTES).catch(() => '');
       throw statusFailure(endpoint, response.statusCode ?? 0, response.headers, text);
     }
-    await readReply(line, response, draft, watch.heard);
+    await readReply(line, response, draft, attempt.maxOutputTokens, watch.heard);
   } catch (error) {
     watch.signal.throwIfAborted();
     throw error;
   } finally {
     watch.stop();
   }
+}
+
+function isFarPast(maxOutputTokens: number, { size, reasoning }: Draft): boolean {
+  const uncounted = Math.min(reasoning.length, UNCOUNTED_REASONING_TOKENS * MOST_CHARACTERS_A_TOKEN);
+  return size - uncounted > maxOutputTokens * MOST_CHARACTERS_A_TOKEN;
 }
 
 function watchSilence({ endpoint, timeoutSeconds }: Line, onWait: (seconds: number) => void, cancel: AbortSignal) {
@@ -82,7 +101,13 @@ function watchSilence({ endpoint, timeoutSeconds }: Line, onWait: (seconds: numb
   };
 }
 
-async function readReply(line: Line, response: IncomingMessage, draft: Draft, heard: () => void): Promise<void> {
+async function readReply(
+  line: Line,
+  response: IncomingMessage,
+  draft: Draft,
+  maxOutputTokens: number,
+  heard: () => void,
+): Promise<void> {
   const { endpoint, protocol } = line;
   if (response.headers['content-type']?.includes('html')) {
     response.destroy();
@@ -102,16 +127,18 @@ async function readReply(line: Line, response: IncomingMessage, draft: Draft, he
     if (!isRecord(event)) throw brokenStream(endpoint, 'held something that is no JSON object');
     decoder.event(objectIn(event));
     if (draft.error) throw streamFailure(endpoint, draft.error);
+    if (!draft.stop && isFarPast(maxOutputTokens, draft)) throw endlessReply(endpoint, maxOutputTokens);
   });
-  let size = 0;
+  let received = 0;
   const endedCleanly = await pump(response, (piece) => {
-    heard();
-    size += piece.length;
-    if (size > MAX_REPLY_BYTES) {
-      const message = `the reply from ${shownAddress(endpoint)} is over ${formatBytes(MAX_REPLY_BYTES)}`;
-      throw new ModelFailure('model_stream', message, { hint: 'check that the server obeys its output limit' });
-    }
+    const sizeBefore = draft.size;
     framer.feed(piece);
+    // A gateway goes on sending pings when the model behind it has hung.
+    if (draft.size > sizeBefore) heard();
+    received += piece.length;
+    if (received > OVERHEAD_BYTES.fixed + draft.size * OVERHEAD_BYTES.aCharacter) {
+      throw endlessReply(endpoint, maxOutputTokens);
+    }
     return draft.ended;
   });
   if (endedCleanly) framer.end();

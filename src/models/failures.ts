@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type ErrorDetails, messageOf, PaddockError, systemCode } from '../base/errors.ts';
 import { tryParse } from '../base/json.ts';
+import { counted } from '../base/wording.ts';
 import { type Endpoint, shownAddress } from './endpoint.ts';
 import { countIn, objectIn, textIn } from './loose-json.ts';
 
@@ -118,6 +119,12 @@ export function connectionFailure(endpoint: Endpoint, error: unknown): ModelFail
 export function brokenStream(endpoint: Endpoint, how: string): ModelFailure {
   const message = `the reply from ${shownAddress(endpoint)} ${how}`;
   return new ModelFailure('model_stream', message, { hint: TRY_LATER, attempts: ATTEMPTS.broken });
+}
+
+export function endlessReply(endpoint: Endpoint, limit: number): ModelFailure {
+  const message = `the reply from ${shownAddress(endpoint)} ran far past its limit of ${counted(limit, 'token')}`;
+  const hint = 'check that the server obeys its output limit, or raise maxOutputTokens in the settings';
+  return new ModelFailure('model_stream', message, { hint });
 }
 
 export function silence(endpoint: Endpoint, seconds: number): ModelFailure {

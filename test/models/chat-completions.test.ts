@@ -255,10 +255,10 @@ test('half a surrogate pair is not sent', async () => {
 
 test('50,000 deltas and one event of 10 MB arrive whole', async () => {
   const content = 'x'.repeat(10_000_000);
-  const chat = await scriptedChat([
-    reply({ text: Array(50_000).fill('twenty characters é.') }),
-    reply({ calls: [['write', { content }]] }),
-  ]);
+  const chat = await scriptedChat(
+    [reply({ text: Array(50_000).fill('twenty characters é.') }), reply({ calls: [['write', { content }]] })],
+    { maxOutputTokens: 2_000_000 },
+  );
   expect((await chat.ask()).text === 'twenty characters é.'.repeat(50_000)).toBe(true);
   expect((await chat.ask()).calls[0].input.content === content).toBe(true);
 });

@@ -139,6 +139,18 @@ test('the configured timeout ends a silence', async () => {
   await expect(chat.ask()).rejects.toMatchObject({ code: 'model_timeout' });
 });
 
+test.each([
+  ['comments', ': processing\n\n'],
+  ['empty pieces', eventStream(chunk({ content: '' }))],
+])('%s do not put the timeout off', async (_name, ping) => {
+  const pinging = (_body, response) => {
+    const timer = setInterval(() => response.write(ping), 5);
+    response.writeHead(200).once('close', () => clearInterval(timer));
+  };
+  const chat = await scriptedChat([pinging, pinging], { modelTimeoutSeconds: 0.15 });
+  await expect(chat.ask()).rejects.toMatchObject({ code: 'model_timeout' });
+});
+
 test('a run that gives up on a cut write leaves the file alone, and fails', async () => {
   const scratch = new Scratch({ f: 'whole' });
   const half = callPiece({ index: 0, id: 'a' }, 'write_file', '{"path":"f","content":"hal');

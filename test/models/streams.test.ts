@@ -75,7 +75,7 @@ async function read(protocol, pieces) {
   const endpoint = { provider: 'openai-compatible', model: 'scripted', base: new URL('http://127.0.0.1/v1/') };
   const line = { endpoint, protocol, transport: { send: async () => response }, timeoutSeconds: 60 };
   const draft = new Draft(() => {});
-  await exchange(line, '{}', draft, () => {}, new AbortController().signal);
+  await exchange(line, { body: '{}', maxOutputTokens: 1000, onWait() {}, signal: new AbortController().signal }, draft);
   return draft;
 }
 
@@ -111,6 +111,18 @@ describe.each(Object.entries(REPLIES))('%s', (_name, [protocol, eventsOf]) => {
     await fc.assert(property, SEEDED);
   });
 
+  test('a reply that never ends is given up near its output limit', async () => {
+    const events = eventsOf('x'.repeat(100), {});
+    const index = events.findIndex((event) => JSON.stringify(event).includes('xxx'));
+    let sent = 0;
+    function* endless() {
+      yield bytesOf(protocol, events.slice(0, index));
+      for (; ; sent += 100) yield bytesOf(protocol, [events[index]]);
+    }
+    await expect(read(protocol, endless())).rejects.toThrow('far past its limit of 1,000 tokens');
+    expect(sent).toBeLessThan(15_000);
+  });
+
   test('a field of any type gives a well-formed reply or a clear failure', async () => {
     const property = fc.asyncProperty(fc.nat(), fc.jsonValue({ maxDepth: 2 }), async (place, value) => {
       const events = withFieldChanged(eventsOf('Some text.', { content: 'é' }), place, value);
@@ -124,6 +136,24 @@ describe.each(Object.entries(REPLIES))('%s', (_name, [protocol, eventsOf]) => {
     });
     await fc.assert(property, { ...SEEDED, numRuns: 300 });
   });
+});
+
+test.each([
+  ['reasoning', chatCompletions, bytesOf(chatCompletions, [delta({ reasoning_content: 'x'.repeat(9000) })])],
+  ['a call', chatCompletions, bytesOf(chatCompletions, [delta({ tool_calls: [{ function: { arguments: 'xx' } }] })])],
+  [
+    'a call of Responses',
+    responses,
+    bytesOf(responses, [{ type: 'response.function_call_arguments.delta', delta: 'xx' }]),
+  ],
+  ['one line', ollama, Buffer.alloc(1 << 20, 'x')],
+])('%s without end is given up', async (_name, protocol, piece) => {
+  let sent = 0;
+  function* endless() {
+    for (; ; sent += piece.length) yield piece;
+  }
+  await expect(read(protocol, endless())).rejects.toThrow('far past its limit');
+  expect(sent).toBeLessThan(protocol === ollama ? 40e6 : 1e6);
 });
 
 test('reasoning between think tags is told from the text wherever the two are cut', async () => {

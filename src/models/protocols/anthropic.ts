@@ -133,7 +133,7 @@ class EventDecoder implements Decoder {
     if (block.type === 'text') this.#draft.sealed.push({ type: SLOT.text });
     if (block.type === 'tool_use') {
       const call = this.#draft.startCall(textIn(block.id), textIn(block.name));
-      if (Object.keys(objectIn(block.input)).length > 0) call.pieces.push(JSON.stringify(block.input));
+      if (Object.keys(objectIn(block.input)).length > 0) this.#draft.addArguments(call, JSON.stringify(block.input));
       this.#calls.set(index, call);
       this.#draft.sealed.push({ type: SLOT.call });
     }
@@ -145,7 +145,7 @@ class EventDecoder implements Decoder {
     this.#draft.add('reasoning', textIn(delta.thinking));
     this.#thought.thinking += textIn(delta.thinking);
     this.#thought.signature += textIn(delta.signature);
-    this.#calls.get(index)?.pieces.push(textIn(delta.partial_json));
+    this.#draft.addArguments(this.#calls.get(index), textIn(delta.partial_json));
   }
 
   /** Counts are running totals, and a later event may leave some out. */

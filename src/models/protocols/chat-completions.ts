@@ -158,7 +158,7 @@ class ChunkDecoder implements Decoder {
     }
     this.#byIndex.set(piece.index, call);
     call.name ||= name;
-    if (text) call.pieces.push(text);
+    this.#draft.addArguments(call, text);
     if (piece.extra_content) this.#signatures[this.#draft.calls.lastIndexOf(call)] = piece.extra_content;
   }
 }

@@ -49,7 +49,7 @@ function readLine(line: JsonObject, draft: Draft): void {
   draft.add('text', textIn(message.content));
   for (const call of objectsIn(message.tool_calls)) {
     const { name, arguments: input } = objectIn(call.function);
-    draft.startCall(textIn(call.id), textIn(name)).pieces.push(argumentText(input));
+    draft.addArguments(draft.startCall(textIn(call.id), textIn(name)), argumentText(input));
   }
   if (line.done !== true) return;
   draft.stop = line.done_reason === 'length' ? 'length' : 'done';

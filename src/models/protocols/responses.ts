@@ -85,6 +85,10 @@ class EventDecoder implements Decoder {
       case 'response.reasoning_summary_text.delta':
       case 'response.reasoning_text.delta':
         return draft.add('reasoning', textIn(event.delta));
+      case 'response.function_call_arguments.delta':
+        // Only counted: the finished item holds the arguments whole.
+        draft.callSize += textIn(event.delta).length;
+        return;
       case 'response.output_item.added':
         return this.#startItem(objectIn(event.item));
       case 'response.output_item.done':

@@ -1,4 +1,5 @@
 import type { Redacted } from '../../protocol/redacted.ts';
+import { wordStart } from './characters.ts';
 import type { Detector } from './detector.ts';
 import { placeholderAcross } from './placeholder.ts';
 import type { RedactingStream, SecretFinding } from './redactor-types.ts';
@@ -7,6 +8,8 @@ import type { RedactingStream, SecretFinding } from './redactor-types.ts';
 const CONTEXT = 512;
 /** More than the longest secret. Text that never settles, such as one endless word, is released this far behind. */
 const LONGEST_HOLD = 32_768;
+/** Beyond this, what is held back is not read again for a piece that only lengthens its last word. */
+const SHORT_HOLD = 256;
 
 type Hide = (text: string, findings: readonly SecretFinding[]) => Redacted;
 
@@ -26,6 +29,10 @@ export class SecretStream implements RedactingStream {
 
   push(piece: string): Redacted {
     const text = (this.#window += piece);
+    const held = text.length - this.#released;
+    if (held - piece.length > SHORT_HOLD && held <= 2 * LONGEST_HOLD && wordStart(piece, piece.length) === 0) {
+      return '' as Redacted;
+    }
     const settled = this.#detector.settledLength(text, this.#released, this.#file);
     if (text.length - settled <= 2 * LONGEST_HOLD) return this.#release(settled);
     const forced = text.length - LONGEST_HOLD;

@@ -121,6 +121,13 @@ test.each([
   expect(redactor().stream().push(piece)).toBe(released);
 });
 
+test('a long word in small pieces is released as soon as it ends, without its secret', () => {
+  const text = `${'.'.repeat(3000)}${token},${'.'.repeat(3000)} `;
+  const stream = redactor().stream();
+  const released = text.match(/.{1,3}/g).map((piece) => stream.push(piece));
+  expect(released.join('')).toBe(redactor().text(text));
+});
+
 test('an endless word is released as it comes, and the secrets in it are hidden', () => {
   const text = `${'.'.repeat(4999)}${token},`.repeat(60);
   const stream = redactor().stream();

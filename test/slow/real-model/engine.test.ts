@@ -40,10 +40,8 @@ test('the engine needs its key, and holds a reply to the grammar of a call', asy
     const endpoint = { provider: 'local', base: new URL('http://localhost/v1'), socketPath: engine.socketPath, key };
     return exchange(
       { endpoint, transport, protocol: chatCompletions, timeoutSeconds: 600 },
-      body,
+      { body, maxOutputTokens: 48, onWait() {}, signal: life },
       draft,
-      () => {},
-      life,
     );
   };
   await expect(send('wrong')).rejects.toMatchObject({ code: 'model_key' });
