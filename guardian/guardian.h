@@ -19,7 +19,8 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-// Paddock reads reports here, a line each. When it closes its end, or dies, the command is ended.
+// Paddock reads reports here, a line each. When it shuts down its sending half, the command is asked to end.
+// When it closes its end, or dies, the command is killed.
 enum { CONTROL = 3, NOT_STARTED = 125 };
 
 // The headers on the building machine may be too old to name it.
@@ -133,6 +134,7 @@ struct usage {
 struct usage measure_tree(void);
 bool is_descendant(pid_t pid);
 bool is_own_group(pid_t group);
+void ask_tree_to_end(void);
 void end_tree(bool owns_pid_namespace);
 
 // relay.c

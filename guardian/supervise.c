@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-enum { CHECK_INTERVAL_MS = 200 };
+enum { CHECK_INTERVAL_MS = 200, GRACE_MS = 1000 };
 enum { SLOT_CONTROL, SLOT_SIGNALS, SLOT_OUTPUT, SLOT_CALLS, SLOT_MOUNTS, SLOT_COUNT };
 
 static struct pump output;
@@ -34,8 +34,8 @@ static void report_ending(int status) {
     report("signal %d", WTERMSIG(status));
 }
 
-// Reaps every child that has ended, and says whether the command itself was among them.
-static bool reap(pid_t command) {
+// Reaps every child that has ended, and says whether the command is over. During a stop, that takes all its processes.
+static bool reap(pid_t command, bool stopping) {
   bool ended = false;
   int status;
   pid_t pid;
@@ -45,6 +45,8 @@ static bool reap(pid_t command) {
     report_ending(status);
     ended = true;
   }
+  if (stopping)
+    return pid < 0;
   long left_over = ended && pid == 0 ? measure_tree().processes : 0;
   if (left_over > 0)
     report("leftover %ld", left_over);
@@ -78,14 +80,21 @@ static void attend(const struct options *options, struct command command, int si
   };
   // A file that was deleted may come back later, which changes no mount.
   bool cover_was_lost = false;
-  for (int64_t next_check = now_ms() + CHECK_INTERVAL_MS;;) {
+  int64_t kill_at = INT64_MAX;
+  for (int64_t next_check = now_ms() + CHECK_INTERVAL_MS; now_ms() < kill_at;) {
     slots[SLOT_OUTPUT] = pump_interest(&output);
     if (poll(slots, SLOT_COUNT, CHECK_INTERVAL_MS) < 0)
       continue;
-    if (slots[SLOT_SIGNALS].revents && (asked_to_stop(signals) || reap(command.pid)))
+    if (slots[SLOT_SIGNALS].revents && (asked_to_stop(signals) || reap(command.pid, kill_at != INT64_MAX)))
       return;
-    if (slots[SLOT_CONTROL].revents)
+    // Once Paddock is gone, nothing watches the protected files, so the command gets no time to clean up.
+    if (slots[SLOT_CONTROL].revents & ~POLLIN)
       return;
+    if (slots[SLOT_CONTROL].revents) {
+      slots[SLOT_CONTROL].events = 0;
+      kill_at = now_ms() + GRACE_MS;
+      ask_tree_to_end();
+    }
     if (slots[SLOT_OUTPUT].revents)
       pump_step(&output);
     if (slots[SLOT_CALLS].revents & POLLIN)

@@ -88,6 +88,22 @@ struct usage measure_tree(void) {
   return (struct usage){processes, pages / ((1 << 20) / sysconf(_SC_PAGESIZE))};
 }
 
+// By groups, so that a shell gets the signal together with the program that it waits for, and starts no next one.
+// Each group gets it once, since many programs take a second one as the order to skip their clean-up.
+void ask_tree_to_end(void) {
+  struct process *all;
+  size_t count = list_processes(&all);
+  for (struct process *process = all; process < all + count; process++) {
+    pid_t group = process->group;
+    if (!process->ours || group <= 1 || group == getpgrp() || !is_descendant(process->pid))
+      continue;
+    kill(-group, SIGTERM);
+    kill(-group, SIGCONT);
+    for (struct process *member = process; member < all + count; member++)
+      member->ours &= member->group != group;
+  }
+}
+
 // Only children are signalled: until they are reaped, their ids cannot pass to a stranger. Their own children are next.
 static void kill_children(void) {
   struct process *all;

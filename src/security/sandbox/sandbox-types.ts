@@ -74,7 +74,7 @@ export interface ConfinedProcess {
   readonly stderr: Readable | null;
   /** Settles once no descendant is left and protected files have been checked. */
   readonly ended: Promise<Ending>;
-  /** Ends the whole tree. */
+  /** Ends the whole tree: with SIGTERM, and what is left of it a second later with SIGKILL. */
   kill(): void;
   /** Finds the errors in this output that the sandbox caused, and says for each what to ask for. */
   explain(output: string): string[];

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal, messageOf } from '../../base/errors.ts';
 import { commandEnvironment, usersOwnVariables } from './environment.ts';
 import { findGuardian, launch } from './linux/guardian.ts';
@@ -7,7 +8,13 @@ import { asChild } from './linux/starters.ts';
 import { RunningCommands } from './running.ts';
 import type { ConfinedProcess, Ending, Sandbox, SandboxOptions, SpawnRequest } from './sandbox-types.ts';
 
+/** Between SIGTERM and SIGKILL, as in guardian/supervise.c. */
+const GRACE_MS = 1000;
+const POLL_MS = 20;
+
 type Variables = Record<string, string>;
+/** Says whether the group still has a process. */
+type SignalGroup = (signal: NodeJS.Signals | 0) => boolean;
 
 /** No confinement, but still a bounded environment and a kill of the whole tree. */
 export function openUnconfined(options: SandboxOptions): Sandbox {
@@ -45,21 +52,33 @@ export async function startInGroup(request: SpawnRequest, cwd: string, env: Vari
     throw new Refusal('failed', `the command could not be started: ${messageOf(error)}`);
   });
   let over = false;
-  const kill = (): void => {
+  let stopping: Promise<void> | undefined;
+  const signalGroup: SignalGroup = (signal) => {
     try {
-      if (!over && child.pid) process.kill(-child.pid, 'SIGKILL');
+      return !over && child.pid !== undefined && process.kill(-child.pid, signal);
     } catch {
-      // The group has ended by itself.
+      return false; // The group has ended by itself.
     }
   };
+  const kill = (): void => void (stopping ??= stopGroup(signalGroup));
   const ended = new Promise<Ending>((resolve) => {
-    child.once('exit', (exitCode, signal) => {
-      kill();
-      over = true;
-      resolve({ exitCode, signal, remarks: [] });
-    });
+    child.once('exit', (exitCode, signal) => resolve({ exitCode, signal, remarks: [] }));
+  }).finally(async () => {
+    await (stopping ?? signalGroup('SIGKILL'));
+    over = true;
   });
   child.stdin?.on('error', () => {});
   const stderr = request.output === 'separate' ? child.stderr : null;
   return { stdin: child.stdin, stdout: child.stdout, stderr, ended, kill, explain: () => [] };
+}
+
+async function stopGroup(signalGroup: SignalGroup): Promise<void> {
+  const killAll = (): void => void signalGroup('SIGKILL');
+  const killAt = performance.now() + GRACE_MS;
+  signalGroup('SIGTERM');
+  signalGroup('SIGCONT');
+  process.once('exit', killAll);
+  while (signalGroup(0) && performance.now() < killAt) await sleep(POLL_MS);
+  process.off('exit', killAll);
+  killAll();
 }

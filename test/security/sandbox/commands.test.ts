@@ -1,6 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { startInGroup } from '../../../src/security/sandbox/unconfined.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { STUBBORN, TIERS, eventually, stubbornIsAlive, toolsOn } from './support.ts';
+
+const DAEMON = STUBBORN.replace('TERM ', '');
+/** The shell ends at once, and leaves a child that takes a moment to clean up. */
+const TIDY = `sh -c 'trap "sleep 0.05; echo x >> cleaned; echo bye; exit" TERM; sleep 600 & touch ready; wait' &
+until [ -e ready ]; do sleep 0.02; done`;
 
 describe.each([...TIERS, 'off'])('with the sandbox %s', (sandbox) => {
   const open = async (flags = {}) => {
@@ -31,19 +37,20 @@ describe.each([...TIERS, 'off'])('with the sandbox %s', (sandbox) => {
     let result;
     for (let seconds = 0.3; !result?.text.includes('so-far'); seconds *= 2) {
       scratch.shell('rm -f up');
-      result = await run(`${STUBBORN}; echo so-far; wait`, { timeout_seconds: seconds });
+      result = await run(`${DAEMON}; echo so-far; wait`, { timeout_seconds: seconds });
       expect(result.code).toBe('timeout');
     }
     expect(result.text).toMatch(/timed out after/);
     expect(stubbornIsAlive(scratch)).toBe(false);
   });
 
-  test('cancelling ends the whole tree', async () => {
+  test('cancelling lets every process clean up, and then kills the rest', async () => {
     const { scratch, run } = await open();
     const cancel = new AbortController();
     const options = { signal: cancel.signal, onProgress: () => cancel.abort() };
-    const { code, text } = await run(`${STUBBORN}; echo so-far; wait`, {}, options);
-    expect([code, text]).toEqual(['interrupted', expect.stringContaining('so-far')]);
+    const { code, text } = await run(`${TIDY}; ${STUBBORN}; echo so-far; wait; touch next`, {}, options);
+    expect([code, text]).toEqual(['interrupted', expect.stringMatching(/so-far.*bye/s)]);
+    expect([scratch.read('cleaned'), scratch.exists('next')]).toEqual(['x\n', false]);
     expect(stubbornIsAlive(scratch)).toBe(false);
   });
 
@@ -71,9 +78,9 @@ describe.each([...TIERS, 'off'])('with the sandbox %s', (sandbox) => {
     expect((await call('process', { action: 'write', id, input: 'late\n' })).code).toBe('failed');
     expect((await call('process', { action: 'read', id: '99' })).code).toBe('not_found');
 
-    const stubborn = (await run(`${STUBBORN}; wait`, { background: true })).data.process_id;
+    const stubborn = (await run(`${DAEMON}; wait`, { background: true })).data.process_id;
     await eventually(() => expect(stubbornIsAlive(scratch)).toBe(true));
-    expect((await call('process', { action: 'stop', id: stubborn })).data.signal).toBe('SIGKILL');
+    expect((await call('process', { action: 'stop', id: stubborn })).data.signal).toBe('SIGTERM');
     expect([stubbornIsAlive(scratch), gate.processes.running]).toEqual([false, 0]);
   });
 
@@ -89,6 +96,17 @@ describe.each([...TIERS, 'off'])('with the sandbox %s', (sandbox) => {
   });
 });
 
+test('without a guardian, a stop lets the group clean up, and then kills the rest', async () => {
+  const scratch = new Scratch();
+  const script = `${TIDY}; ${STUBBORN.replace('setsid ', '')}; wait`;
+  const request = { argv: ['bash', '-c', script], output: 'merged', workspaceAccess: 'write' } as const;
+  const command = await startInGroup(request, scratch.workspace, { PATH: process.env.PATH });
+  await eventually(() => expect(stubbornIsAlive(scratch)).toBe(true));
+  command.kill();
+  expect([(await command.ended).signal, scratch.read('cleaned')]).toEqual(['SIGTERM', 'x\n']);
+  await eventually(() => expect(stubbornIsAlive(scratch)).toBe(false));
+});
+
 test('long output keeps its head and tail, and counts the rest', async () => {
   const { run } = await toolsOn(new Scratch(), {});
   const { text, data } = await run('echo first; head -c 50000000 /dev/zero | tr "\\0" " "; echo last');
@@ -102,7 +120,7 @@ test('a background command that floods its output stays bounded, and can be stop
   const { call, run } = await toolsOn(new Scratch(), {});
   const { process_id: id } = (await run('yes', { background: true })).data;
   const { data, text } = await call('process', { action: 'stop', id });
-  expect([data.signal, Buffer.byteLength(text) <= 48 * 1024]).toEqual(['SIGKILL', true]);
+  expect([data.signal, Buffer.byteLength(text) <= 48 * 1024]).toEqual(['SIGTERM', true]);
 });
 
 test('a command that the kernel could not take is refused, and the longest runs', async () => {
