@@ -277,7 +277,8 @@ export class Session {
 }
 
 async function attach(attachments: readonly Attachment[], setting: CallSetting): Promise<void> {
-  for (const { path, kind } of attachments) {
+  for (const { path, kind, opens } of attachments) {
+    if (opens !== undefined) setting.gate.permitReading(opens);
     const request = { name: kind === 'file' ? 'read_file' : 'list_files', input: { path } };
     await runSideCall('attachment', request, setting.dialogue.budget.resultBytes(attachments.length), setting);
   }

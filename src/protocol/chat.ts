@@ -9,6 +9,8 @@ import type { ChatEvent, TranscriptState } from './transcript.ts';
 export interface Attachment {
   readonly path: string;
   readonly kind: 'file' | 'folder';
+  /** The real path outside the workspace that the chat may read, because an owner typed it. */
+  readonly opens?: string;
 }
 
 export interface Submission {

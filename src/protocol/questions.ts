@@ -45,7 +45,7 @@ export function describeFlag({ source, line, reason }: Flag): string {
   return `${source}:${line}: ${reason}`;
 }
 
-/** Permission that an answer can leave behind. `read` and `write` are paths that commands may ask for. */
+/** Permission that an answer can leave behind. `read` and `write` are paths that file tools may use, and commands may ask for. */
 export interface Permit {
   readonly kind: 'rule' | 'host' | 'read' | 'write';
   readonly value: string;

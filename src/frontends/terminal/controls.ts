@@ -126,7 +126,8 @@ export class Controls implements Play {
     if (Buffer.byteLength(message.text) > MAX_MESSAGE_BYTES) {
       throw new UsageError(`the message is larger than ${formatBytes(MAX_MESSAGE_BYTES)}`, 'put the text in a file');
     }
-    const attachments = message.kind === 'prompt' ? attachmentsIn(message.text, this.#chat.checkout.workspace) : [];
+    const attachments =
+      message.kind === 'prompt' ? attachmentsIn(message.text, this.#chat.settings.scope, 'owner') : [];
     const submission = { ...message, attachments, limits: this.#limits };
     this.#unsent.push(submission);
     this.#sending = this.#sending.then(() => this.#deliver(submission));

@@ -110,5 +110,5 @@ async function tend(chat: LiveChat): Promise<void> {
   await chat.refresh();
   if (!chat.isAtRest || Date.now() - chat.lastUsed < UNWATCHED_MS) return;
   // What is not stored with a chat would go with it.
-  await (chat.chosen.model || chat.chosen.mode === 'bypass' ? chat.release() : chat.close());
+  await (chat.chosen.model || chat.chosen.mode === 'bypass' || !chat.grants.isEmpty ? chat.release() : chat.close());
 }

@@ -11,6 +11,7 @@ import type { Gate } from '../../security/gate/gate.ts';
 import type { ChatEntry } from '../../store/store-types.ts';
 import type { Checkout } from '../checkout.ts';
 import { shownModel } from '../model-choice.ts';
+import { ChatGrants, describeGrant, parseGrant } from './grants.ts';
 import { Lease } from './lease.ts';
 import { type BackgroundProcess, backgroundProcesses } from './processes.ts';
 import { Questions } from './questions.ts';
@@ -52,6 +53,7 @@ export class LiveChat {
   lastUsed = Date.now();
   /** What was chosen for this chat, over its settings. */
   readonly chosen: { mode?: Mode; model?: ModelSettings };
+  readonly grants: ChatGrants;
   readonly #options: LiveChatOptions;
   readonly #subscribers: Subscribers;
   readonly #questions = new Questions(() => this.#announce());
@@ -75,17 +77,19 @@ export class LiveChat {
     this.id = id;
     this.parent = options.parent;
     this.chosen = { mode: options.mode, model: options.model };
+    this.grants = options.parent?.grants ?? new ChatGrants();
     this.#options = options;
     this.#subscribers = new Subscribers(!options.isAttended);
     if (options.isAttended) this.#catchUp();
   }
 
-  /** The checkout's, with this chat's own mode and model. */
+  /** The checkout's, with this chat's own mode, model and grants. */
   get settings(): Settings {
     const settings = this.checkout.settings.last;
     const modes = [this.chosen.mode ?? settings.mode, this.parent?.settings.mode];
     const mode = MODES.find((narrowest) => modes.includes(narrowest)) ?? settings.mode;
-    const own = { ...settings, mode, model: this.chosen.model ?? settings.model };
+    const scope = { ...settings.scope, grants: this.grants.widen(settings.scope.grants) };
+    const own = { ...settings, scope, mode, model: this.chosen.model ?? settings.model };
     return this.#restrict?.(own) ?? own;
   }
 
@@ -207,6 +211,15 @@ export class LiveChat {
     if (this.id !== undefined && !this.#taking) this.#storeMode(mode);
     this.chosen.mode = mode;
     this.#announce();
+  }
+
+  /** Adds the path or the host that an owner typed after `/allow`. It holds from the next call. */
+  allow(words: string, actor: Actor): void {
+    const grant = parseGrant(words, this.settings.scope);
+    const message = (this.gate?.redactor ?? this.checkout.redactor()).text(describeGrant(grant));
+    this.checkout.store.timeline.append(actor, { kind: 'note', text: message }, this.id);
+    this.grants.add(grant);
+    this.#emit({ type: 'notice', kind: 'settings', message });
   }
 
   setModel(model: ModelSettings): Promise<void> {

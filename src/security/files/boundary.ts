@@ -1,37 +1,39 @@
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
 import { isWithin, mayBeWithin, withSlashes } from '../../base/paths.ts';
-import type { Scope } from '../../config/access.ts';
+import { NO_GRANTS, type Scope } from '../../config/access.ts';
 import { privatePaths } from '../../config/folders.ts';
 import type { PathClassifier } from '../protection/protection-types.ts';
 import { examine } from './posix-links.ts';
-import type { Location, PathBoundary, PathUse, Resolver } from './workspace-types.ts';
+import type { GateBoundary, Location, PathGrants, PathUse, Resolver } from './workspace-types.ts';
 
 const MAX_PATH_BYTES = 4095;
 // A process's entry holds its environment and its memory, and with them Paddock's keys.
 const PROCESS_ENTRY = /^\/proc\/\d+(?:\/|$)/;
 const HOME = process.platform === 'win32' ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/;
 
-export function createBoundary(scope: Scope, classifier: PathClassifier, resolve: Resolver): PathBoundary {
-  return {
-    locate(named, use) {
-      checkSpelling(named);
-      const expanded = named.replace(HOME, () => scope.folders.home);
-      const { absolute, aliases } = resolve(expanded, use !== 'entry');
-      const zone = zoneOf(scope, absolute, use);
-      if (zone === undefined) throw outside(named, absolute, use);
-      const shown = withSlashes(zone === 'workspace' ? path.relative(scope.workspace, absolute) || '.' : absolute);
-      const names = [absolute, ...aliases];
-      for (const name of names) checkNotPrivate(scope, name, named);
-      if (use !== 'read') checkNotInstallation(scope, names, named);
-      if (use === 'entry') checkCarriesNothingOwn(scope, absolute, named, resolve);
-      const isFolder = examine(absolute)?.isDirectory() ?? false;
-      if (names.some((name) => classifier.isIgnored(name, isFolder))) {
-        throw new Refusal('ignored_path', `The user keeps ${named} from you (.paddockignore). Work without it.`);
-      }
-      return { absolute, shown, zone, isProtected: names.some((name) => classifier.isProtected(name)) };
-    },
-  };
+export function createBoundary(scope: Scope, classifier: PathClassifier, resolve: Resolver): GateBoundary {
+  function locate(named: string, use: PathUse, approved: PathGrants | 'anywhere' = NO_GRANTS): Location {
+    checkSpelling(named);
+    const expanded = named.replace(HOME, () => scope.folders.home);
+    const { absolute, aliases } = resolve(expanded, use !== 'entry');
+    const names = [absolute, ...aliases];
+    const zone = zoneOf(scope, approved === 'anywhere' ? NO_GRANTS : approved, absolute, use);
+    if (names.some((name) => mayBePrivate(scope, name))) {
+      const code = zone === 'outside' ? 'outside_workspace' : 'denied';
+      throw new Refusal(code, `${named} may hold Paddock's own settings, keys or data, which no tool can reach.`);
+    }
+    if (zone === 'outside' && approved !== 'anywhere') throw outside(named, absolute, use);
+    const shown = withSlashes(zone === 'workspace' ? path.relative(scope.workspace, absolute) || '.' : absolute);
+    if (use !== 'read') checkNotInstallation(scope, names, named);
+    if (use === 'entry') checkCarriesNothingOwn(scope, absolute, named, resolve);
+    const isFolder = examine(absolute)?.isDirectory() ?? false;
+    if (names.some((name) => classifier.isIgnored(name, isFolder))) {
+      throw new Refusal('ignored_path', `The user keeps ${named} from you (.paddockignore). Work without it.`);
+    }
+    return { absolute, shown, zone, isProtected: names.some((name) => classifier.isProtected(name)) };
+  }
+  return { locate, locateAnywhere: (named, use) => locate(named, use, 'anywhere') };
 }
 
 function checkSpelling(named: string): void {
@@ -44,10 +46,10 @@ function checkSpelling(named: string): void {
   }
 }
 
-function zoneOf({ workspace, grants }: Scope, absolute: string, use: PathUse): Location['zone'] | undefined {
+function zoneOf({ workspace, grants }: Scope, approved: PathGrants, absolute: string, use: PathUse): Location['zone'] {
   if (isWithin(workspace, absolute)) return 'workspace';
-  const granted = use === 'read' ? [...grants.read, ...grants.write] : grants.write;
-  return granted.some((grant) => isWithin(grant, absolute)) ? 'grant' : undefined;
+  const granted = [grants, approved].flatMap(({ read, write }) => (use === 'read' ? [...read, ...write] : write));
+  return granted.some((grant) => isWithin(grant, absolute)) ? 'grant' : 'outside';
 }
 
 function outside(named: string, absolute: string, use: PathUse): Refusal {
@@ -59,10 +61,8 @@ function outside(named: string, absolute: string, use: PathUse): Refusal {
   );
 }
 
-function checkNotPrivate({ folders }: Scope, absolute: string, named: string): void {
-  if (PROCESS_ENTRY.test(absolute) || privatePaths(folders).some((own) => mayBeWithin(own, absolute))) {
-    throw new Refusal('denied', `${named} may hold Paddock's own settings, keys or data, which no tool can reach.`);
-  }
+function mayBePrivate({ folders }: Scope, absolute: string): boolean {
+  return PROCESS_ENTRY.test(absolute) || privatePaths(folders).some((own) => mayBeWithin(own, absolute));
 }
 
 function checkNotInstallation({ folders }: Scope, names: readonly string[], named: string): void {

@@ -5,7 +5,7 @@ import { createBoundary } from './boundary.ts';
 import { createDisk } from './disk.ts';
 import { resolverFor } from './resolver.ts';
 import { SeenFiles, type SeenOptions } from './seen-files.ts';
-import type { Disk, Location, PathBoundary, PathUse } from './workspace-types.ts';
+import type { Disk, GateBoundary, Location, PathBoundary, PathGrants, PathUse } from './workspace-types.ts';
 
 /** Whether the user's rules let a call touch a path that it did not name. */
 export type Permits = (location: Location, use: PathUse) => boolean;
@@ -17,11 +17,16 @@ export interface Workspace {
   readonly seen: SeenFiles | undefined;
   /** Locates a path that a call came upon in a folder that it named. Undefined when that path is out of its reach. */
   reach(absolute: string, use: PathUse): Location | undefined;
+}
+
+/** The gate's own. A tool gets a pinned view of it. */
+export interface GateWorkspace extends Workspace {
+  readonly boundary: GateBoundary;
   /**
    * A view for one call, which refuses with `stale` when a path no longer leads where the gate decided.
    * `locations` is keyed by the path as the tool named it.
    */
-  pinned(locations: ReadonlyMap<string, Location>, permits?: Permits): Workspace;
+  pinned(locations: ReadonlyMap<string, Location>, permits?: Permits, approved?: PathGrants): Workspace;
 }
 
 export interface WorkspaceOptions extends SeenOptions {
@@ -30,21 +35,20 @@ export interface WorkspaceOptions extends SeenOptions {
   readonly rememberHashes: boolean;
 }
 
-export function createWorkspace(options: WorkspaceOptions): Workspace {
+export function createWorkspace(options: WorkspaceOptions): GateWorkspace {
   const boundary = createBoundary(options.scope, options.classifier, resolverFor(options.scope));
   const disk = createDisk(options.scope.folders);
   const seen = options.rememberHashes ? new SeenFiles(options) : undefined;
-  const pinned: Workspace['pinned'] = (locations, permits = () => true) => ({
-    boundary: { locate: (path, use) => checkUnmoved(boundary.locate(path, use), locations.get(path), path) },
+  const pinned: GateWorkspace['pinned'] = (locations, permits = () => true, approved) => ({
+    boundary: { locate: (path, use) => checkUnmoved(boundary.locate(path, use, approved), locations.get(path), path) },
     disk,
     seen,
     reach(absolute, use) {
-      const location = unlessRefused(() => boundary.locate(absolute, use));
+      const location = unlessRefused(() => boundary.locate(absolute, use, approved));
       return location && permits(location, use) ? location : undefined;
     },
-    pinned,
   });
-  return pinned(new Map());
+  return { ...pinned(new Map()), boundary, pinned };
 }
 
 export function unlessRefused<T>(action: () => T): T | undefined {

@@ -1,10 +1,12 @@
+import type { Grants } from '../../config/access.ts';
+
 /** A path that has passed the boundary. */
 export interface Location {
   /** With every link resolved. */
   readonly absolute: string;
   /** For rules and messages: relative to the workspace with `/`, or absolute for a path in a grant. */
   readonly shown: string;
-  readonly zone: 'workspace' | 'grant';
+  readonly zone: 'workspace' | 'grant' | 'outside';
   readonly isProtected: boolean;
 }
 
@@ -31,6 +33,16 @@ export interface PathBoundary {
   /** Throws a `Refusal` for a path that is outside, ignored, or Paddock's own. The path need not exist. */
   locate(path: string, use: PathUse): Location;
 }
+
+/** The gate's view of the boundary, which no tool gets. */
+export interface GateBoundary extends PathBoundary {
+  /** `approved` holds for one call, beside the chat's grants. */
+  locate(path: string, use: PathUse, approved?: PathGrants): Location;
+  /** Gives a path that is outside too, for the user to be asked about it. */
+  locateAnywhere(path: string, use: PathUse): Location;
+}
+
+export type PathGrants = Pick<Grants, 'read' | 'write'>;
 
 /** What a name is, without following a link. `special` is a pipe, a socket or a device. */
 export type EntryKind = 'file' | 'folder' | 'link' | 'special';

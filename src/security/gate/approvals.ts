@@ -8,6 +8,7 @@ import {
   type Objection,
   type Policy,
   type ResolvedEffect,
+  codeOf,
   decide,
   reasonsOf,
   refuseIfDenied,
@@ -75,6 +76,11 @@ export class Approvals {
     return { verdict: objections.length > 0 ? 'ask' : 'allow', objections };
   }
 
+  /** For the rest of the chat. */
+  permit(permits: readonly Permit[]): void {
+    this.#chatPermits = distinct([...this.#chatPermits, ...permits]);
+  }
+
   /** Resolves when the call may go ahead, and throws a `Refusal` otherwise. */
   async enforce(decision: Decision, request: ApprovalRequest, options: CallOptions): Promise<void> {
     if (!needsQuestion(decision)) return;
@@ -109,7 +115,7 @@ export class Approvals {
     if (!answer) throw unanswered(decision, question.remedy);
     if (answer.choice === 'no') throw declined(answer.message);
     if (answer.clearFlags) this.flags.clear(question.flags, actor);
-    if (answer.choice === 'chat') this.#chatPermits = distinct([...this.#chatPermits, ...permits]);
+    if (answer.choice === 'chat') this.permit(permits);
     if (answer.choice === 'always') savePermits(this.#store, this.#settings.last.scope.workspace, permits);
     // The user may have switched to plan mode while the question stood.
     refuseIfDenied(this.decide(request.effects, options));
@@ -134,7 +140,8 @@ function declined(message: string | undefined): Refusal {
 
 function unanswered(decision: Decision, remedy: string): Refusal {
   const cause = `This needs the user's approval, and nobody is there to ask: ${reasonsOf(decision).join('; ')}.`;
-  return new Refusal('approval_required', `${cause} Go on without it, and tell the user. ${remedy}`);
+  const code = codeOf(decision) ?? 'approval_required';
+  return new Refusal(code, `${cause} Go on without it, and tell the user. ${remedy}`);
 }
 
 function remedyFor(objections: readonly Objection[]): string {

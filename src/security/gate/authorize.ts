@@ -19,8 +19,12 @@ export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
     elaborateHosts(permits, guards.scope.workspace, guards.protection);
   const about = { callId: request.id, tool: tool.name, elaborate: command === undefined ? undefined : elaborate };
   const traffic = new CallTraffic(guards.approvals, { ...about, subject, options });
+  // A preview, or its failure, would tell of a file that nobody has yet allowed to be read.
+  const isOutside = [...plan.locations.values()].some(({ zone }) => zone === 'outside');
   const exactSubject = async (): Promise<Question['subject']> =>
-    tool.preview ? { kind: 'diff', text: await tool.preview(input, contextOf(call, plan, traffic)) } : subject;
+    tool.preview && !isOutside
+      ? { kind: 'diff', text: await tool.preview(input, contextOf(call, plan, traffic)) }
+      : subject;
 
   if (decision.verdict !== 'deny') guards.screening.warnOfCredentials(declared);
   const onApproval = (permits: readonly Permit[]): void => traffic.approve(permits);

@@ -4,7 +4,7 @@ import { valuesOf } from '../policy/permits.ts';
 import type { TurnRecorder } from './checkpointer.ts';
 import type { Call } from './gate-types.ts';
 import type { Plan } from './plan.ts';
-import { allowanceOf } from './resolve.ts';
+import { allowanceOf, outsidePaths } from './resolve.ts';
 import type { ToolContext } from './tool-context.ts';
 import type { ToolOutput } from './tool.ts';
 import type { CallTraffic } from './traffic.ts';
@@ -51,7 +51,11 @@ export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTr
     processes,
     redactor,
     mode: policy.mode,
-    workspace: workspace.pinned(locations, (location, use) => !isRuledOut(location, use, policy)),
+    workspace: workspace.pinned(
+      locations,
+      (location, use) => !isRuledOut(location, use, policy),
+      outsidePaths(effects),
+    ),
     network: createNetwork({ environment, authorize: (destination) => traffic.authorize(destination) }),
     allowance: { ...allowanceOf(effects), hosts, grantsReadOnly: policy.mode === 'plan' || isTightened(policy) },
     maxBytes: options.maxBytes,

@@ -6,7 +6,7 @@ import type { NoticeKind } from '../../protocol/events.ts';
 import type { Actor, Ask } from '../../protocol/questions.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
 import type { Store } from '../../store/store-types.ts';
-import type { Workspace } from '../files/index.ts';
+import type { GateWorkspace } from '../files/index.ts';
 import type { Network } from '../network/network-types.ts';
 import type { Protection } from '../protection/protection-types.ts';
 import type { OutputListener } from '../sandbox/job.ts';
@@ -61,7 +61,7 @@ export interface Guards {
   readonly sandbox: Sandbox;
   readonly network: Network;
   readonly screening: Screening;
-  readonly workspace: Workspace;
+  readonly workspace: GateWorkspace;
   readonly checkpoints: Checkpointer;
   readonly processes: Processes;
   readonly notify: Notify;

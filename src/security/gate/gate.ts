@@ -133,6 +133,11 @@ export class Gate {
     return approvals.enforce(approvals.decide(request.effects), request, options);
   }
 
+  /** For a path that an owner named in a message, which is their answer to the question about it. */
+  permitReading(path: string): void {
+    this.#guards.approvals.permit([{ kind: 'read', value: path }]);
+  }
+
   /** What starts this chat's MCP servers. */
   serverLauncher(): ServerLauncher {
     return new ServerLauncher(this.#guards.settings, this.#guards.protection);

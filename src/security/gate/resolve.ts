@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
 import { isWithin, mayBeWithin } from '../../base/paths.ts';
@@ -5,13 +6,14 @@ import { readSmallFile } from '../../base/small-file.ts';
 import type { Scope } from '../../config/access.ts';
 import { privatePaths } from '../../config/folders.ts';
 import { grantedPath } from '../../config/settings.ts';
-import type { Location, PathBoundary, PathUse } from '../files/workspace-types.ts';
+import type { GateBoundary, Location, PathBoundary, PathGrants, PathUse } from '../files/workspace-types.ts';
 import { destinationOf, parseAuthority } from '../network/hosts.ts';
 import type { ResolvedEffect } from '../policy/decide.ts';
 import { shellQuoted } from '../policy/shell/quote.ts';
 import type { ParsedCommand } from '../policy/shell/shell-types.ts';
 import { protectedDepth } from '../protection/names.ts';
 import type { Protection } from '../protection/protection-types.ts';
+import { ancestorsOf } from '../sandbox/reach.ts';
 import type { Allowance, Sandbox } from '../sandbox/sandbox-types.ts';
 import type { PlaceholderUse, Redactor } from '../secrets/redactor-types.ts';
 import type { Checkpointer } from './checkpointer.ts';
@@ -21,7 +23,7 @@ const MAX_ORIGIN_BYTES = 64 * 1024 * 1024;
 
 export interface Lookups {
   readonly scope: Scope;
-  readonly boundary: PathBoundary;
+  readonly boundary: GateBoundary;
   readonly sandbox: Sandbox;
   readonly protection: Protection;
   readonly redactor: Redactor;
@@ -43,7 +45,7 @@ export async function resolveEffects(
   const effects: ResolvedEffect[] = [];
   const locations = new Map<string, Location>();
   const locate = (name: string, use: PathUse): Location => {
-    const location = lookups.boundary.locate(name, use);
+    const location = lookups.boundary.locateAnywhere(name, use);
     locations.set(name, location);
     return location;
   };
@@ -52,7 +54,7 @@ export async function resolveEffects(
   for (const effect of declared) {
     switch (effect.kind) {
       case 'read':
-        effects.push({ kind: 'read', location: locate(effect.path, 'read') });
+        effects.push(resolveRead(locate(effect.path, 'read'), lookups.scope));
         break;
       case 'write':
         effects.push(
@@ -81,6 +83,24 @@ export function allowanceOf(effects: readonly ResolvedEffect[]): Allowance {
   const paths = (access: 'read' | 'write'): string[] =>
     effects.flatMap((effect) => (effect.kind === 'widen' && effect.access === access ? [effect.path] : []));
   return { read: paths('read'), write: paths('write'), unconfined: effects.some(({ kind }) => kind === 'unconfine') };
+}
+
+/** The paths outside that a file tool names. They are open to that one call, once it is approved. */
+export function outsidePaths(effects: readonly ResolvedEffect[]): PathGrants {
+  const paths = (kind: 'read' | 'write'): string[] =>
+    effects.flatMap((effect) =>
+      effect.kind === kind && effect.location.zone === 'outside' ? [effect.location.absolute] : [],
+    );
+  return { read: paths('read'), write: paths('write') };
+}
+
+/** Who reads one file of another repository will want the next, so a lasting yes is for that repository. */
+function resolveRead(location: Location, { folders }: Scope): ResolvedEffect {
+  if (location.zone !== 'outside') return { kind: 'read', location };
+  const repository = ancestorsOf(location.absolute).find(
+    (folder) => !isWithin(folder, folders.home) && fs.existsSync(path.join(folder, '.git')),
+  );
+  return { kind: 'read', location, repository };
 }
 
 // Only a file gets a real value back. Anywhere else the placeholder would stand in for it and do damage.

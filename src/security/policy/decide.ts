@@ -1,4 +1,5 @@
 import { Refusal } from '../../base/errors.ts';
+import { isWithin } from '../../base/paths.ts';
 import type { Mode } from '../../protocol/choices.ts';
 import type { Permit } from '../../protocol/questions.ts';
 import type { Location, PathUse } from '../files/workspace-types.ts';
@@ -6,6 +7,8 @@ import { formatDestination, grantCovers, isPublicHost } from '../network/hosts.t
 import type { Destination } from '../network/network-types.ts';
 import { type Rules, matchRules, suggestRules } from './rules/index.ts';
 import type { ParsedCommand } from './shell/shell-types.ts';
+
+type Access = 'read' | 'write';
 
 export interface Redirect {
   readonly target: string;
@@ -24,10 +27,11 @@ export interface RunEffect {
 
 /** An effect with everything looked up that the decision needs. */
 export type ResolvedEffect =
-  | { readonly kind: 'read'; readonly location: Location }
+  /** `repository` is the one around a path that is outside. */
+  | { readonly kind: 'read'; readonly location: Location; readonly repository?: string }
   | { readonly kind: 'write'; readonly location: Location; readonly foreignSecrets: readonly string[] }
   | RunEffect
-  | { readonly kind: 'widen'; readonly access: 'read' | 'write'; readonly path: string; readonly isProtected: boolean }
+  | { readonly kind: 'widen'; readonly access: Access; readonly path: string; readonly isProtected: boolean }
   | { readonly kind: 'unconfine' }
   | { readonly kind: 'destroy'; readonly folders: readonly string[] }
   | { readonly kind: 'input'; readonly confined: boolean }
@@ -58,6 +62,8 @@ export interface Objection {
   readonly routine?: boolean;
   /** Goes when the steering flags are cleared. */
   readonly fromFlag?: boolean;
+  /** The refusal's code, where it is not the usual one. */
+  readonly code?: 'outside_workspace';
 }
 
 export interface Decision {
@@ -100,9 +106,13 @@ function askIfFlagged(risk: string, policy: Policy): Objection[] {
 function objectionsTo(effect: ResolvedEffect, policy: Policy): Objection[] {
   switch (effect.kind) {
     case 'read':
-      return toRead(effect.location, policy);
+      return [...toRead(effect.location, policy), ...toOutside(effect.location, 'read', policy, effect.repository)];
     case 'write':
-      return [...toWrite(effect.location, policy), ...toDisclosure(effect.location, effect.foreignSecrets)];
+      return [
+        ...toWrite(effect.location, policy),
+        ...toOutside(effect.location, 'write', policy),
+        ...toDisclosure(effect.location, effect.foreignSecrets),
+      ];
     case 'run':
       return toRun(effect, policy);
     case 'widen':
@@ -150,8 +160,20 @@ function toWrite({ shown, absolute, zone, isProtected }: Location, policy: Polic
   if (policy.mode === 'edit' && !allowed) {
     objections.push(ask(`edit mode asks before writing ${shown}`, rulesFor(subject)));
   }
-  if (zone === 'grant') objections.push(...askIfFlagged(`${shown} is outside the workspace`, policy));
+  if (zone !== 'workspace') objections.push(...askIfFlagged(`${shown} is outside the workspace`, policy));
   return objections;
+}
+
+function toOutside({ zone, absolute }: Location, access: Access, policy: Policy, lasting = absolute): Objection[] {
+  if (zone !== 'outside' || isPermitted(access, absolute, policy)) return [];
+  const reason = `${absolute} is outside the workspace${access === 'write' ? ', where undo does not reach' : ''}`;
+  const permits = [{ kind: access, value: lasting }];
+  const objection = access === 'read' ? ask(reason, permits) : askUnlessPlanning(reason, policy, permits);
+  return [{ ...objection, code: 'outside_workspace' }];
+}
+
+function isPermitted(access: Access, path: string, { permits }: Policy): boolean {
+  return permits.some(({ kind, value }) => (kind === access || kind === 'write') && isWithin(value, path));
 }
 
 function toDisclosure({ shown }: Location, placeholders: readonly string[]): Objection[] {
@@ -197,8 +219,7 @@ function toWidening(effect: Extract<ResolvedEffect, { kind: 'widen' }>, policy: 
     ];
   }
   const objections = access === 'write' ? askIfFlagged(`the command would write to ${path}`, policy) : [];
-  const permitted = policy.permits.some(({ kind, value }) => value === path && (kind === access || kind === 'write'));
-  if (permitted && policy.mode !== 'plan') return objections;
+  if (isPermitted(access, path, policy) && policy.mode !== 'plan') return objections;
   return [
     ...objections,
     askUnlessPlanning(`the command asks to ${access} ${path}`, policy, [{ kind: access, value: path }]),
@@ -253,7 +274,12 @@ function toServer(
 
 /** Throws the refusal that the model reads. */
 export function refuseIfDenied(decision: Decision): void {
-  if (decision.verdict === 'deny') throw new Refusal('denied', `Not allowed: ${reasonsOf(decision).join('; ')}.`);
+  if (decision.verdict !== 'deny') return;
+  throw new Refusal(codeOf(decision) ?? 'denied', `Not allowed: ${reasonsOf(decision).join('; ')}.`);
+}
+
+export function codeOf({ objections }: Decision): Objection['code'] {
+  return objections.find(({ code }) => code)?.code;
 }
 
 export function reasonsOf({ objections }: Decision): string[] {

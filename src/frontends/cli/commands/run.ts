@@ -8,6 +8,7 @@ import type { Frame } from '../../../protocol/chat.ts';
 import { type EndEvent, NO_USAGE } from '../../../protocol/events.ts';
 import { localActor } from '../../../runtime/history.ts';
 import { withCheckout } from '../../../runtime/index.ts';
+import { attachmentsIn } from '../../../runtime/mentions.ts';
 import { describeError } from '../../../runtime/redaction.ts';
 import { resolveSettings } from '../access-options.ts';
 import { type ChatOptions, addChatOptions, chosenChat, limitsOf } from '../chat-options.ts';
@@ -64,7 +65,9 @@ async function run(words: readonly string[], options: RunOptions, onFrame: (fram
     const chat = checkout.chat(chosenChat(checkout, options), { isAttended: false, mode: options.mode });
     chat.subscribe({ onFrame, backlog: outputBacklog });
     await chat.open();
-    return chat.runTurn({ text, actor: localActor('run'), limits: limitsOf(options) }, interruptSignal());
+    // Piped text may be anyone's.
+    const attachments = attachmentsIn(text, chat.settings.scope, words.length > 0 ? 'owner' : 'other');
+    return chat.runTurn({ text, attachments, actor: localActor('run'), limits: limitsOf(options) }, interruptSignal());
   });
 }
 

@@ -35,6 +35,13 @@ export const mode: SlashCommand = {
   },
 };
 
+export const allow: SlashCommand = {
+  name: 'allow',
+  summary: 'Grant this chat a PATH, write PATH, or a HOST',
+  isImmediate: true,
+  run: ({ chat, argument }) => chat.live.allow(argument, chat.actor),
+};
+
 export const status: SlashCommand = {
   name: 'status',
   summary: 'What is confined, what was hidden, and what undo would restore',

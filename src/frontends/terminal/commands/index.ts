@@ -1,7 +1,7 @@
 import { section } from '../render/items.ts';
 import { compact, newChat, resume } from './chats.ts';
 import type { SlashCommand } from './command.ts';
-import { flags, mode, processes, sent, status, trust } from './guards.ts';
+import { allow, flags, mode, processes, sent, status, trust } from './guards.ts';
 import { model } from './model.ts';
 import { diff, redo, rewind, undo } from './undo.ts';
 
@@ -39,6 +39,7 @@ export const COMMANDS: readonly SlashCommand[] = [
   help,
   status,
   mode,
+  allow,
   model,
   diff,
   undo,

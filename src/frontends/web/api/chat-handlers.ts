@@ -4,6 +4,7 @@ import type { Submission } from '../../../protocol/chat.ts';
 import type { LiveChat, Sender } from '../../../runtime/chat/live-chat.ts';
 import { type Waiting, asTyped } from '../../../runtime/chat/queue.ts';
 import { sentRequest } from '../../../runtime/chat/sent.ts';
+import { attachmentsIn } from '../../../runtime/mentions.ts';
 import { modelSettingsFor } from '../../../runtime/model-choice.ts';
 import { TooManyRequests } from '../access/throttle.ts';
 import { actorOf, checkAnswer, checkMode, forbidden, maySee } from '../access/user.ts';
@@ -32,6 +33,21 @@ function senderOf({ cockpit, user, chat }: Omit<InChat, 'input'>): Sender {
 async function submit(call: Omit<InChat, 'input'>, submission: Submission): Promise<Record<string, never>> {
   const id = submission.id ?? call.http.req.header('idempotency-key');
   await call.cockpit.live(call.chat).submit({ ...submission, id }, senderOf(call));
+  return {};
+}
+
+async function sendMessage(call: Call<'POST /chats/{chat}/messages'>): Promise<Record<string, never>> {
+  const { cockpit, chat, user, input, http } = call;
+  const live = cockpit.live(chat);
+  // A program with the bearer token may pass on anyone's text.
+  const author = user.role === 'owner' && !http.req.header('authorization') ? 'owner' : 'other';
+  const grant = /^\/allow(?:\s(.*))?$/s.exec(input.text.trim());
+  if (!grant) {
+    const attachments = attachmentsIn(input.text, live.settings.scope, author);
+    return submit(call, { ...input, kind: kindOf(input.text), attachments });
+  }
+  if (author !== 'owner') throw forbidden('grant a path or a host, by typing it in the cockpit');
+  live.allow(grant[1] ?? '', actorOf(user));
   return {};
 }
 
@@ -79,7 +95,7 @@ export const chatHandlers = {
     return new Response(feed.body, { headers: { 'content-type': 'text/event-stream' } });
   },
 
-  'POST /chats/{chat}/messages': (call) => submit(call, { ...call.input, kind: kindOf(call.input.text) }),
+  'POST /chats/{chat}/messages': sendMessage,
   'POST /chats/{chat}/commands': (call) =>
     submit(call, { kind: 'command', text: call.input.command, id: call.input.id }),
   'POST /chats/{chat}/compact': (call) => submit(call, { kind: 'compact', text: '/compact' }),
