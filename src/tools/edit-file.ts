@@ -65,7 +65,7 @@ function plan(request: Request, context: ToolContext): { change: Change; match: 
     throw new Refusal('invalid_input', 'old_text is empty. Give the text to replace, or make a file with write_file.');
   }
   const file = loadTextFile(locateExisting(path, 'write', context.workspace).location, context);
-  if (request.expected_sha256) checkHash(file, request.expected_sha256);
+  if (request.expected_sha256) checkHash(file, request.expected_sha256, context);
   const match = matchEdit(file, { oldText, newText, replaceAll });
   return { change: planChange(file, match.splices, context), match };
 }

@@ -5,6 +5,7 @@ import { counted, formatBytes } from '../base/wording.ts';
 import type { Location } from '../security/files/workspace-types.ts';
 import type { ToolContext } from '../security/gate/tool-context.ts';
 import { defineTool, type ToolOutput } from '../security/gate/tool.ts';
+import { shownHash } from './files/change.ts';
 import { countLines, roomIn } from './files/cutting.ts';
 import { asImage } from './files/image.ts';
 import { pageLargeFile } from './files/large-file.ts';
@@ -34,7 +35,9 @@ export const readFile = defineTool({
     const bytes = readUnlessLarge(location, context);
     if (!bytes) {
       const hash = await pageLargeFile(location, pager, context);
-      return present({ location, offset, page: pager.page(), hash }, context);
+      // Only the start of the file was examined, so the rest may hold a secret.
+      const shown = hash && context.redactor.disguiseHash(hash, location.absolute);
+      return present({ location, offset, page: pager.page(), hash, shown }, context);
     }
 
     const hash = sha256(bytes);
@@ -45,7 +48,8 @@ export const readFile = defineTool({
     }
     const { view } = toTextFile(bytes, location, context);
     pager.push(view.text);
-    return present({ location, offset, page: pager.page(), hash, totalLines: countLines(view.text) }, context);
+    const shown = shownHash(hash, location, view, context.redactor);
+    return present({ location, offset, page: pager.page(), hash, shown, totalLines: countLines(view.text) }, context);
   },
 });
 
@@ -63,11 +67,13 @@ interface Reading {
   readonly offset: number;
   readonly page: Page;
   readonly hash: string | undefined;
+  /** The hash as the caller gets it. */
+  readonly shown: string | undefined;
   readonly totalLines?: number;
 }
 
 function present(reading: Reading, { workspace: { seen } }: ToolContext): ToolOutput {
-  const { location, offset, page, hash, totalLines } = reading;
+  const { location, offset, page, hash, shown, totalLines } = reading;
   if (offset > 1 && page.text === '' && page.ending === 'end') {
     const length = totalLines === undefined ? `fewer than ${offset} lines` : counted(totalLines, 'line');
     throw new Refusal('invalid_input', `${location.shown} has ${length}. Use a smaller offset.`);
@@ -78,7 +84,7 @@ function present(reading: Reading, { workspace: { seen } }: ToolContext): ToolOu
   return {
     text: page.text,
     notes: [pageNote(reading)].filter((note) => note !== ''),
-    data: { text: page.text, sha256: hash, truncated: page.ending !== 'end' },
+    data: { text: page.text, sha256: shown, truncated: page.ending !== 'end' },
     passages: [{ source: location.shown, firstLine: offset, text: page.text }],
   };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors.ts';
+import { sha256 } from '../base/hash.ts';
 import { counted } from '../base/wording.ts';
 import type { Location } from '../security/files/workspace-types.ts';
 import type { ToolContext } from '../security/gate/tool-context.ts';
@@ -13,6 +14,7 @@ import {
   expectedHash,
   planChange,
   previewOf,
+  staleRead,
 } from './files/change.ts';
 import { countLines } from './files/cutting.ts';
 import { narrowed } from './files/edit-match.ts';
@@ -60,7 +62,8 @@ function plan({ path, content, expected_sha256 }: z.infer<typeof input>, context
     throw new Refusal('exists', `${location.shown} exists. Change it with edit_file, or to replace it, ${remedy}.`);
   }
   const file = loadTextFile(location, context);
-  checkHash(file, hash);
+  if (expected_sha256) checkHash(file, expected_sha256, context);
+  else if (sha256(file.bytes) !== hash) throw staleRead(location);
   // The file keeps its encoding and its byte-order mark, which the model never saw.
   const text = file.markBytes > 0 ? content.replace(/^\ufeff/, '') : content;
   return planChange(file, [narrowed(file.view.text, { start: 0, end: file.view.text.length, text })], context);

@@ -48,7 +48,10 @@ test('a huge file is paged without being held, and a huge line is clipped', asyn
   const { text, data } = await read('line');
   expect([text.length < 48_000, data.truncated, text.includes('clipped')]).toEqual([true, true, true]);
   const page = await read('log', { offset: 100_002, limit: 1 });
-  expect(page.data).toEqual({ text: 'line 2 é\n', sha256: sha256(scratch.read('log')), truncated: true });
+  expect(page.data).toEqual({ text: 'line 2 é\n', sha256: expect.stringMatching(/^\w{64}$/), truncated: true });
+  expect(page.data.sha256).not.toBe(sha256(scratch.read('log')));
+  fs.appendFileSync(scratch.path('log'), 'more');
+  expect((await read('log')).data.sha256).not.toBe(page.data.sha256);
   expect((await edit('log', 'a', 'b')).code).toBe('too_large');
 });
 

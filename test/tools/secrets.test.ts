@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { sha256 } from '../../src/base/hash.ts';
 import { editFile } from '../../src/tools/edit-file.ts';
 import { moveFile } from '../../src/tools/move-file.ts';
 import { writeFile } from '../../src/tools/write-file.ts';
@@ -29,6 +30,22 @@ test('a page of a huge file, and the cut of a long line, show no part of a secre
   );
   expect((await read('huge', { offset: 3, limit: 1 })).data.text).toMatch(PLACEHOLDER);
   expect((await read('long')).data.text).toBe('x '.repeat(330));
+});
+
+test('the hash of a file with a secret confirms no guess, and still shows a change', async () => {
+  const content = 'PORT=1\nPASSWORD=hunter2\n';
+  const { scratch, read, write, edit } = toolsWith({ '.env': content, 'guess.env': content });
+  const hashOf = async (file) => (await read(file)).data.sha256;
+  const first = await hashOf('.env');
+  expect(new Set([first, sha256(content), await hashOf('guess.env')]).size).toBe(3);
+  const guess = { expected_sha256: sha256(content) };
+  expect(await codesOf(write('.env', 'x', guess), edit('.env', 'PORT', 'x', guess))).toEqual(['stale', 'stale']);
+
+  const { sha256: second } = (await edit('.env', 'PORT=1', 'PORT=2', { expected_sha256: first })).data;
+  expect([second === sha256(scratch.read('.env')), await hashOf('.env')]).toEqual([false, second]);
+  scratch.write('.env', 'PORT=2\nPASSWORD=hunter3\n');
+  expect((await write('.env', 'x', { expected_sha256: second })).code).toBe('stale');
+  expect((await write('.env', 'x', { expected_sha256: await hashOf('.env') })).data).toEqual({ sha256: sha256('x') });
 });
 
 test('an edit can neither probe nor cut a secret', async () => {

@@ -1,3 +1,4 @@
+import { createHmac, randomBytes } from 'node:crypto';
 import { Refusal } from '../../base/errors.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
 import { Detector } from './detector.ts';
@@ -14,6 +15,7 @@ import { LITERAL, Vault } from './vault.ts';
 export function createRedactor(options: RedactorOptions = {}): Redactor {
   const vault = new Vault(options);
   const detector = new Detector(options.settings ?? {}, (placeholder) => vault.isIssued(placeholder));
+  const { fingerprint = passingFingerprint() } = options;
   const learner = new Learner(detector, vault);
   for (const record of options.remembered ?? []) {
     vault.remember(record);
@@ -39,6 +41,8 @@ export function createRedactor(options: RedactorOptions = {}): Redactor {
     view,
     stream: (file) => new SecretStream(detector, (text, findings) => hide(vault, text, findings, file).text, file),
     find: (text, file) => detector.find(text, { file }),
+    // With the path, or a guess that is saved as another file would show the same hash.
+    disguiseHash: (sha256, file) => fingerprint(`file hash ${sha256} ${file}`),
     placeholdersIn(text, file) {
       const all = [...new Set(placeholderRanges(text).map(({ start, end }) => text.slice(start, end)))];
       return {
@@ -52,6 +56,14 @@ export function createRedactor(options: RedactorOptions = {}): Redactor {
     learnEnvironment: (environment) => learner.environment(environment),
     learnFiles: (files) => learner.files(files),
   };
+}
+
+function passingFingerprint(): (text: string) => string {
+  let key: Buffer | undefined;
+  return (text) =>
+    createHmac('sha256', (key ??= randomBytes(32)))
+      .update(text)
+      .digest('hex');
 }
 
 function hide(vault: Vault, text: string, secrets: readonly SecretFinding[], file?: string): FileView {

@@ -15,7 +15,11 @@ export function redactorFor(environment: Environment, options: RedactorOptions =
 
 /** A redactor that knows Paddock's own keys, the environment's credentials and the workspace's top secret files. */
 export function openRedactor(settings: Settings, store: Store, options: RedactorOptions = {}): Redactor {
-  const redactor = redactorFor(settings.environment, { ...options, settings: settings.secrets });
+  const redactor = redactorFor(settings.environment, {
+    ...options,
+    settings: settings.secrets,
+    fingerprint: (text) => store.sealer.fingerprint(text),
+  });
   for (const secret of store.ownSecrets()) redactor.learn(secret, 'paddock-key');
   for (const { key } of storedProviderKeys(store)) redactor.learn(key, 'provider-key');
   // A prompt may already hold one of these. Deeper files are learnt when a prompt or a call needs them.

@@ -51,6 +51,8 @@ export interface SecretSettings {
 export interface RedactorOptions {
   /** Keys the placeholders' ids. Random when absent. */
   readonly key?: Uint8Array;
+  /** A keyed hash that outlasts the chat, in hex. Its key is random when absent. */
+  readonly fingerprint?: (text: string) => string;
   readonly settings?: SecretSettings;
   readonly remembered?: Iterable<PlaceholderRecord>;
   /** Called once for each record that `remembered` should hold next time. */
@@ -68,6 +70,9 @@ export interface Redactor {
   stream(file?: string): RedactingStream;
   /** Reports without hiding or remembering. */
   find(text: string, file?: string): SecretFinding[];
+
+  /** What is shown for the SHA-256 of a file that may hold a secret. It changes with that hash, and confirms no guess. */
+  disguiseHash(sha256: string, file: string): string;
 
   /** Without `file`, every placeholder that stands for a value is foreign. */
   placeholdersIn(text: string, file?: string): PlaceholderUse;

@@ -6,6 +6,7 @@ import { formatBytes } from '../../base/wording.ts';
 import type { Location } from '../../security/files/workspace-types.ts';
 import type { ToolContext } from '../../security/gate/tool-context.ts';
 import type { ToolOutput } from '../../security/gate/tool.ts';
+import type { FileView, Redactor } from '../../security/secrets/redactor-types.ts';
 import { unifiedDiff } from './diff.ts';
 import { type Splice, spliceBytes, spliceText } from './splice.ts';
 import { MAX_FILE_BYTES, type TextFile } from './text-file.ts';
@@ -27,10 +28,21 @@ export interface Change {
   readonly proposed: string;
 }
 
-export function checkHash({ bytes, location }: TextFile, expected: string): void {
-  if (sha256(bytes) !== expected.toLowerCase()) {
-    throw new Refusal('stale', `${location.shown} has changed since you read it. Read it again, then redo the change.`);
-  }
+/** The plain hash of a file with a secret would let whoever sees the rest of the file test guesses. */
+export function shownHash(hash: string, { absolute }: Location, { hidden }: FileView, redactor: Redactor): string {
+  return hidden.length > 0 ? redactor.disguiseHash(hash, absolute) : hash;
+}
+
+/** For a caller's hash. The plain one of a file with a secret is refused, since accepting it would confirm a guess. */
+export function checkHash({ bytes, location, view }: TextFile, expected: string, { redactor }: ToolContext): void {
+  const hash = sha256(bytes);
+  // Another chat may have known a secret in the file that this one does not.
+  const current = [shownHash(hash, location, view, redactor), redactor.disguiseHash(hash, location.absolute)];
+  if (!current.includes(expected.toLowerCase())) throw staleRead(location);
+}
+
+export function staleRead({ shown }: Location): Refusal {
+  return new Refusal('stale', `${shown} has changed since you read it. Read it again, then redo the change.`);
 }
 
 export function checkSize(size: number, { shown }: Location): void {
@@ -64,6 +76,7 @@ export function applyChange(change: Change, summary: string, { workspace, redact
   const hash = sha256(bytes);
   // Editing a file that was never seen whole does not earn the right to replace it.
   if (!before || seen?.hashOf(location.absolute) === sha256(before.bytes)) seen?.set(location.absolute, hash);
-  const diff = unifiedDiff(location.shown, before?.view.text, redactor.view(decodeText(bytes), location.absolute).text);
-  return { text: sentences.join(' '), data: { sha256: hash }, diff, passages: [] };
+  const view = redactor.view(decodeText(bytes), location.absolute);
+  const diff = unifiedDiff(location.shown, before?.view.text, view.text);
+  return { text: sentences.join(' '), data: { sha256: shownHash(hash, location, view, redactor) }, diff, passages: [] };
 }

@@ -30,6 +30,13 @@ test('it does not start without the flag, or with broken settings', async () => 
   });
 });
 
+test('the hash of a file with a secret holds in the next session', async () => {
+  const scratch = new Scratch({ 'a.txt': `${TOKEN}\n` });
+  const { sha256 } = (await (await connect(scratch)).call('read_file', { path: 'a.txt' })).data;
+  await (await connect(scratch)).call('write_file', { path: 'a.txt', content: 'new', expected_sha256: sha256 });
+  expect(scratch.read('a.txt')).toBe('new');
+});
+
 describe.each(['legacy', 'modern'])('a %s client', (era) => {
   test('gets whole answers in both forms, images, progress and cancellation', async () => {
     const scratch = new Scratch({ 'a.txt': `one\n${TOKEN}\nthree\n`, 'dot.png': Buffer.from(PIXEL, 'base64') });
