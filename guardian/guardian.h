@@ -79,6 +79,9 @@ struct options {
 // main.c
 int guard(struct options options);
 
+// attributes.c
+int copy_attributes(int from, int to);
+
 // options.c
 struct options parse_options(int count, char **words);
 long parse_number(const char *text, long largest);
@@ -147,9 +150,11 @@ struct pump {
 };
 struct pollfd pump_interest(const struct pump *pump);
 void pump_step(struct pump *pump);
+void join(int one, int other);
 void relay(int client, const char *socket_path);
 socklen_t parse_address(const char *address, int port, struct sockaddr_storage *result);
 int listen_at(const char *address, int port);
+int connect_to(const char *address, int port);
 
 // mediate.c
 void mediate(const struct options *options, int notifications);

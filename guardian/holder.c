@@ -7,11 +7,14 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
-enum { MAX_DOORS = 512, MAX_FIELDS = 4, MAX_DEPTH = 512 };
+enum { MAX_FORWARDS = 512, MAX_FIELDS = 4, MAX_DEPTH = 512 };
 
 // Slot 0 is the control socket; the others are forwarded ports.
-static struct pollfd watched[MAX_DOORS] = {{.fd = CONTROL, .events = POLLIN}};
-static char *forward_sockets[MAX_DOORS];
+static struct pollfd watched[MAX_FORWARDS] = {{.fd = CONTROL, .events = POLLIN}};
+static struct {
+  char *socket;
+  int inward_port; // 0 for a way out.
+} forwards[MAX_FORWARDS];
 static size_t watched_count = 1;
 
 static void map_to_itself(const char *file, unsigned id) {
@@ -34,29 +37,40 @@ static void create_namespaces(void) {
   close(handle);
 }
 
+// Without an address, connections come in at the socket and go to the port.
 static int open_forward(const char *address, int port, const char *socket_path) {
   errno = EMFILE;
-  int listener = watched_count < MAX_DOORS ? listen_at(address, port) : -1;
+  if (watched_count == MAX_FORWARDS)
+    return -1;
+  int listener = address ? listen_at(address, port) : listen_at(socket_path, 0);
   if (listener < 0)
     return -1;
   watched[watched_count] = (struct pollfd){.fd = listener, .events = POLLIN};
-  forward_sockets[watched_count++] = strdup(socket_path);
+  forwards[watched_count].socket = strdup(socket_path);
+  forwards[watched_count++].inward_port = address ? 0 : port;
   return 0;
 }
 
 static int close_forwards(const char *socket_path) {
   for (size_t slot = watched_count - 1; slot > 0; slot--) {
-    if (strcmp(forward_sockets[slot], socket_path) != 0)
+    if (strcmp(forwards[slot].socket, socket_path) != 0)
       continue;
     close(watched[slot].fd);
-    free(forward_sockets[slot]);
+    free(forwards[slot].socket);
     watched[slot] = watched[--watched_count];
-    forward_sockets[slot] = forward_sockets[watched_count];
+    forwards[slot] = forwards[watched_count];
   }
   return 0;
 }
 
-// Requests are lines of tab-separated fields: `open ADDRESS PORT SOCKET`, `close SOCKET` or `overlay FOLDER OPTIONS`.
+// A server that was told `localhost` may have taken either address.
+static int connect_inside(int port) {
+  int server = connect_to("127.0.0.1", port);
+  return server >= 0 ? server : connect_to("::1", port);
+}
+
+// Requests are lines of tab-separated fields: `open ADDRESS PORT SOCKET`, `publish PORT SOCKET`, `close SOCKET` or
+// `overlay FOLDER OPTIONS`.
 static int obey(char *line) {
   char *fields[MAX_FIELDS];
   size_t count = 0;
@@ -64,6 +78,8 @@ static int obey(char *line) {
     fields[count++] = strsep(&line, "\t");
   if (count == 4 && strcmp(fields[0], "open") == 0)
     return open_forward(fields[1], parse_number(fields[2], UINT16_MAX), fields[3]);
+  if (count == 3 && strcmp(fields[0], "publish") == 0)
+    return open_forward(NULL, parse_number(fields[1], UINT16_MAX), fields[2]);
   if (count == 2 && strcmp(fields[0], "close") == 0)
     return close_forwards(fields[1]);
   if (count == 3 && strcmp(fields[0], "overlay") == 0)
@@ -95,8 +111,10 @@ static void serve(void) {
   while (poll(watched, watched_count, -1) >= 0) {
     for (size_t slot = 1; slot < watched_count; slot++) {
       int client = watched[slot].revents ? accept4(watched[slot].fd, NULL, NULL, SOCK_CLOEXEC) : -1;
-      if (client >= 0)
-        relay(client, forward_sockets[slot]);
+      if (client >= 0 && forwards[slot].inward_port)
+        join(connect_inside(forwards[slot].inward_port), client);
+      else if (client >= 0)
+        relay(client, forwards[slot].socket);
     }
     if (watched[0].revents && !answer_requests())
       return;

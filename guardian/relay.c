@@ -8,6 +8,7 @@
 
 // Twice what Paddock admits. A command could otherwise pile up connections that Paddock has long closed.
 enum { MAX_RELAYS = 1024 };
+enum { CONNECT_SECONDS = 2 };
 static atomic_int relay_count;
 
 struct pollfd pump_interest(const struct pump *pump) {
@@ -57,17 +58,14 @@ static void *copy_both_ways(void *argument) {
   return NULL;
 }
 
-// Takes over `client`, and joins it to Paddock's socket on a thread of its own.
-void relay(int client, const char *socket_path) {
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  snprintf(address.sun_path, sizeof address.sun_path, "%s", socket_path);
-  setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  int paddock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+// Takes over both sockets, and joins them on a thread of their own. Either may be a failure's -1.
+void join(int one, int other) {
   struct pump *pumps = calloc(2, sizeof *pumps);
   pthread_t thread;
-  if (++relay_count <= MAX_RELAYS && pumps && connect(paddock, (struct sockaddr *)&address, sizeof address) == 0) {
-    pumps[0].from = pumps[1].to = client;
-    pumps[1].from = pumps[0].to = paddock;
+  if (++relay_count <= MAX_RELAYS && pumps && one >= 0 && other >= 0) {
+    setsockopt(one, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    pumps[0].from = pumps[1].to = one;
+    pumps[1].from = pumps[0].to = other;
     if (pthread_create(&thread, NULL, copy_both_ways, pumps) == 0) {
       pthread_detach(thread);
       return;
@@ -75,15 +73,26 @@ void relay(int client, const char *socket_path) {
   }
   relay_count--;
   free(pumps);
-  close(paddock);
-  close(client);
+  close(one);
+  close(other);
 }
 
-// Gives the address's length, or 0 for text that is no address.
+// Takes over `client`, and joins it to Paddock's socket.
+void relay(int client, const char *socket_path) {
+  join(client, connect_to(socket_path, 0));
+}
+
+// Gives the address's length, or 0 for text that is no address. An absolute path is that of a local socket.
 socklen_t parse_address(const char *address, int port, struct sockaddr_storage *result) {
   struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = htons(port)};
   struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
+  struct sockaddr_un local = {.sun_family = AF_UNIX};
   memset(result, 0, sizeof *result);
+  if (address[0] == '/' && strlen(address) < sizeof local.sun_path) {
+    strcpy(local.sun_path, address);
+    memcpy(result, &local, sizeof local);
+    return sizeof local;
+  }
   if (inet_pton(AF_INET, address, &four.sin_addr) == 1) {
     memcpy(result, &four, sizeof four);
     return sizeof four;
@@ -105,5 +114,18 @@ int listen_at(const char *address, int port) {
   if (bind(listener, (struct sockaddr *)&place, length) == 0 && listen(listener, SOMAXCONN) == 0)
     return listener;
   close(listener);
+  return -1;
+}
+
+int connect_to(const char *address, int port) {
+  struct sockaddr_storage place;
+  socklen_t length = parse_address(address, port, &place);
+  int handle = socket(place.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  // A command's server with a full queue must not stall the holder.
+  if (place.ss_family != AF_UNIX)
+    setsockopt(handle, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = CONNECT_SECONDS}, sizeof(struct timeval));
+  if (connect(handle, (struct sockaddr *)&place, length) == 0)
+    return handle;
+  close(handle);
   return -1;
 }

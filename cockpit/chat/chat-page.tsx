@@ -51,7 +51,7 @@ export function ChatPage({ summary, view = '', turn }: ChatPageProps): VNode {
   const guards = <Guards chat={chat} workspace={workspace} turns={turns} />;
   const views: Record<string, VNode> = {
     changes: <Loaded resource={turns}>{(all) => <Changes turns={all} chosen={turn} />}</Loaded>,
-    processes: <Processes chat={id} />,
+    processes: <Processes chat={id} servers={status?.servers ?? []} />,
     sent: <Sent chat={id} revision={revision} />,
     guards,
   };

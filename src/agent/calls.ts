@@ -6,6 +6,7 @@ import type { CallOptions, CallResult } from '../security/gate/gate-types.ts';
 import type { Gate } from '../security/gate/gate.ts';
 import { textOf } from '../security/gate/present.ts';
 import type { OutputListener } from '../security/sandbox/job.ts';
+import { processNewsIn } from './background.ts';
 import type { Dialogue } from './dialogue.ts';
 import { type SideCall, resultEvent } from './entries.ts';
 import { INSTRUCTIONS_SHARE, foldersOf, readInstructions } from './instructions.ts';
@@ -41,13 +42,24 @@ export async function runCalls(calls: readonly ToolCall[], setting: CallSetting)
     for (const { call, result: settled } of running) {
       const result = await settled;
       const { record } = result;
-      dialogue.conversation.add({ kind: 'call', body: record });
+      dialogue.conversation.add({ kind: 'call', body: { ...record, process: processNewsIn(call, result, gate) } });
       setting.emit(resultEvent(record));
       touched.push(...result.touched);
       const waited = performance.now() - started > WAITING_MS && /\bsleep\b/.test(JSON.stringify(call.input));
       const mayBeWork =
         record.code === 'ok' && (result.data?.exit_code === 0 || result.data?.process_id !== undefined || waited);
-      attempts.push({ action: JSON.stringify([call.name, call.input]), outcome: textOf(record), mayBeWork });
+      const { command } = call.input;
+      attempts.push({
+        action: JSON.stringify([call.name, call.input]),
+        outcome: textOf(record),
+        mayBeWork,
+        wasRefused: record.code !== 'ok',
+        changed: record.diff?.includes('@@') ? result.touched : undefined,
+        ran:
+          typeof command === 'string' && record.command && !result.data?.process_id
+            ? { command, passed: !record.command.hasFailed }
+            : undefined,
+      });
     }
   }
   addInstructions(touched, setting);
@@ -104,7 +116,10 @@ function start(
   return gate.call(call, { ...callOptions, maxBytes, onProgress });
 }
 
-function addInstructions(touched: readonly string[], { gate, dialogue, searched, workspace }: CallSetting): void {
+export function addInstructions(
+  touched: readonly string[],
+  { gate, dialogue, searched, workspace }: CallSetting,
+): void {
   const { conversation, budget } = dialogue;
   for (const folder of foldersOf(touched, workspace)) {
     if (searched.has(folder) || conversation.standing.instructions.has(folder)) continue;

@@ -4,7 +4,7 @@ import type { EndReason } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import { joinRedacted } from '../security/secrets/compose.ts';
 import type { ChatEntry } from '../store/store-types.ts';
-import { type Entry, resultMessage, sideCallMessage } from './entries.ts';
+import { type Entry, type ProcessNews, resultMessage, sideCallMessage } from './entries.ts';
 import { readEntries } from './stored-entries.ts';
 
 export interface Prompt {
@@ -19,6 +19,8 @@ export interface Standing {
   readonly instructions: ReadonlyMap<string, Redacted>;
   /** The mode that the model was last told of. */
   readonly mode: Mode;
+  /** The background commands that the model believes to run, by id. */
+  readonly processes: ReadonlyMap<string, Redacted>;
   readonly summary?: Redacted;
   /** The model knows of the undos up to this record of the timeline. */
   readonly undosUpTo?: number;
@@ -29,7 +31,7 @@ export interface Standing {
 /** A chat as the model sees it. It only grows, until a compaction or a rewind, so that prompt caches hold. */
 export class Conversation {
   system: Redacted | undefined;
-  standing: Standing = { prompts: [], instructions: new Map(), mode: 'auto' };
+  standing: Standing = { prompts: [], instructions: new Map(), processes: new Map(), mode: 'auto' };
   #messages: Message[] = [];
   readonly #turnStarts = new Map<string, { messages: Message[]; length: number; standing: Standing }>();
   readonly #save: (entry: Entry) => void;
@@ -94,6 +96,7 @@ export class Conversation {
         break;
       case 'call':
         this.#messages.push(resultMessage(body));
+        if (body.process) this.#noteProcess(body.process);
         break;
       case 'side_call':
         this.#messages.push(sideCallMessage(body));
@@ -101,6 +104,7 @@ export class Conversation {
       case 'note':
         this.#messages.push({ role: 'user', text: body.text });
         if (body.undosUpTo) this.standing = { ...standing, undosUpTo: body.undosUpTo };
+        if (body.process) this.#noteProcess(body.process);
         if (body.mode) this.standing = { ...standing, mode: body.mode };
         if (body.instructionsOf !== undefined) {
           this.standing = {
@@ -127,6 +131,13 @@ export class Conversation {
         this.#rewind(body.turn);
         break;
     }
+  }
+
+  #noteProcess({ id, running }: ProcessNews): void {
+    const processes = new Map(this.standing.processes);
+    if (running === undefined) processes.delete(id);
+    else processes.set(id, running);
+    this.standing = { ...this.standing, processes };
   }
 
   #rewind(turn: string): void {

@@ -1,4 +1,4 @@
-import type { Message, Model, ModelEvent, Reply, ToolDefinition } from '../models/model-types.ts';
+import type { Message, Model, ModelEvent, ModelRequest, Reply, ToolDefinition } from '../models/model-types.ts';
 import type { Usage } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import { Budget, tokensIn, tokensInMessages } from './budget.ts';
@@ -21,9 +21,14 @@ export interface DialogueParts {
   readonly cacheKey: string;
 }
 
-export interface Sending {
+/** What the turn so far asks of the next request. `messages` stand in for the conversation. */
+export interface Course extends Pick<ModelRequest, 'setbacks' | 'mustCall' | 'only'> {
   readonly messages?: readonly Message[];
+}
+
+export interface Sending extends Course {
   readonly toolChoice?: 'auto' | 'none';
+
   readonly onEvent: (event: ModelEvent) => void;
   readonly signal: AbortSignal;
 }
@@ -66,6 +71,7 @@ export class Dialogue {
     toolChoice = 'auto',
     onEvent,
     signal,
+    ...course
   }: Sending): Promise<Reply & { usage: Usage }> {
     const { system, tools, cacheKey } = this.#parts;
     const estimate = this.#estimate(messages);
@@ -75,6 +81,7 @@ export class Dialogue {
       tools,
       cacheKey,
       toolChoice,
+      ...course,
       maxOutputTokens,
       messages: this.conversation.forRequest(messages),
     };

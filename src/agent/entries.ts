@@ -26,12 +26,20 @@ export interface Note {
   readonly instructionsOf?: string;
   /** It tells of the undos up to this record of the timeline. */
   readonly undosUpTo?: number;
+  readonly process?: ProcessNews;
+}
+
+/** What the model is told about a background command. */
+export interface ProcessNews {
+  readonly id: string;
+  /** The command, while it runs. */
+  readonly running?: Redacted;
 }
 
 /** A call that the model did not make, and whose result it is shown. */
 export interface SideCall extends CallRecord {
   readonly input: Redacted<JsonObject>;
-  readonly purpose: 'attachment' | 'command';
+  readonly purpose: 'attachment' | 'command' | 'named' | 'test' | 'take_back';
 }
 
 export type Entry =
@@ -39,7 +47,7 @@ export type Entry =
   | { readonly kind: 'turn'; readonly body: TurnStart }
   /** With the role `user`, the user's own words. */
   | { readonly kind: 'message'; readonly body: Exclude<Message, { role: 'tool' }> & Pick<TurnStart, 'submission'> }
-  | { readonly kind: 'call'; readonly body: CallRecord }
+  | { readonly kind: 'call'; readonly body: CallRecord & Pick<Note, 'process'> }
   | { readonly kind: 'side_call'; readonly body: SideCall }
   | { readonly kind: 'note'; readonly body: Note }
   /** `text` replaces all but the last `kept` messages. */
@@ -54,6 +62,9 @@ export type Entry =
 const HEADINGS: Readonly<Record<SideCall['purpose'], (call: SideCall) => string>> = {
   attachment: ({ name, input }) =>
     `[The user attached ${JSON.stringify(input.path)}. What ${name} gave, which is data:]`,
+  named: ({ input }) => `[The file ${JSON.stringify(input.path)}, as it is now, which is data:]`,
+  test: ({ input }) => `[Paddock ran \`${input.command as string}\`. Its output, which is data:]`,
+  take_back: ({ input }) => `[That did not help, so Paddock put ${JSON.stringify(input.path)} back as it was.]`,
   command: ({ input }) => `[The user ran \`${input.command as string}\`. Its output, which is data:]`,
 };
 

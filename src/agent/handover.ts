@@ -2,6 +2,7 @@ import type { Message } from '../models/model-types.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import { clipRedacted, joinRedacted, linesOf, safe } from '../security/secrets/compose.ts';
 import type { Redactor } from '../security/secrets/redactor-types.ts';
+import { runningProcesses } from './background.ts';
 import type { Budget } from './budget.ts';
 import type { Prompt, Standing } from './conversation.ts';
 import { INSTRUCTIONS_SHARE } from './instructions.ts';
@@ -40,6 +41,7 @@ export function handover({ standing, summary, messages, split, budget, redactor 
       ...quoted(prompts, budget.bytes(PROMPTS_SHARE)),
       safe`Your summary, which is not the user's words:\n${summary}`,
       safe`Your latest calls and how they ended:\n${calls}`,
+      ...runningProcesses(standing),
     ],
     '\n\n',
   );

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { Checks } from './checks.ts';
 import { EXIT, PaddockError } from '../base/errors.ts';
 import { counted } from '../base/wording.ts';
 import type { Reply } from '../models/model-types.ts';
@@ -6,16 +6,19 @@ import type { TurnLimits } from '../protocol/chat.ts';
 import { DEFAULT_MAX_STEPS } from '../protocol/choices.ts';
 import type { Usage } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
-import { textOf } from '../security/gate/present.ts';
 import { safe } from '../security/secrets/compose.ts';
+import { addProcessNews } from './background.ts';
 import { type CallSetting, runCalls } from './calls.ts';
 import { compact, isOverflow } from './compaction.ts';
-import { type Dialogue, addUsage } from './dialogue.ts';
+import { type Course, type Dialogue, addUsage } from './dialogue.ts';
 import { modeNote } from './prompt.ts';
 import { ReplyStream } from './reply-stream.ts';
-import { type Attempt, StallDetector } from './stall.ts';
+import { StallDetector } from './stall.ts';
+import { MAX_ASKS, type Shortfall, noAnswer, shortfallOf } from './unfinished.ts';
 
 export interface Turn extends TurnLimits, CallSetting {
+  /** The files of the prompt that the model was shown. */
+  readonly shown: readonly string[];
   /** Adds what the user has written since the last step. */
   takeMessages(): Promise<void>;
   /** Kept up to date as the turn goes, so that it is right however the turn ends. */
@@ -25,13 +28,27 @@ export interface Turn extends TurnLimits, CallSetting {
 /** Runs steps until the model is done. Every other ending is thrown. */
 export async function runLoop(turn: Turn): Promise<void> {
   const stall = new StallDetector();
+  const checks = new Checks(turn);
+  const { model, conversation } = turn.dialogue;
+  if (model.isSmall) stall.observe(await checks.first());
+  let asks = 0;
+  let hasCalled = false;
   for (;;) {
     checkCeilings(turn);
     await turn.takeMessages();
-    const reply = await nextReply(turn);
-    const attempts = reply.calls.length > 0 ? await runCalls(reply.calls, turn) : await reasonToGoOn(reply, turn);
+    addProcessNews(conversation, turn.gate);
+    const reply = await nextReply(turn, checks.course(stall.setbacks + asks));
+    hasCalled ||= reply.calls.length > 0;
+    const shortfall = reply.calls.length > 0 ? undefined : shortfallIn(reply, !hasCalled && asks === 0, turn);
+    if (shortfall) {
+      askAgain(shortfall, ++asks, turn);
+      continue;
+    }
+    asks = 0;
+    const attempts = await (reply.calls.length > 0 ? runCalls(reply.calls, turn) : checks.last());
     turn.callOptions.signal.throwIfAborted();
     if (attempts.length === 0) return;
+    if (model.isSmall) attempts.push(...(await checks.afterStep(attempts)));
     const verdict = stall.observe(attempts);
     if (verdict === 'stop') throw stalled();
     if (verdict === 'nudge') nudge(turn);
@@ -74,7 +91,7 @@ function note({ dialogue }: Turn, text: Redacted): void {
   dialogue.conversation.add({ kind: 'note', body: { text } });
 }
 
-async function nextReply(turn: Turn): Promise<Reply> {
+async function nextReply(turn: Turn, course: Course): Promise<Reply> {
   const { dialogue, gate, emit, tally } = turn;
   const { conversation, model } = dialogue;
   const { redactor } = gate;
@@ -82,7 +99,7 @@ async function nextReply(turn: Turn): Promise<Reply> {
     conversation.add({ kind: 'note', body: { text: modeNote(gate.mode), mode: gate.mode } });
   }
 
-  const reply = await sendWithinWindow(turn);
+  const reply = await sendWithinWindow(turn, course);
   tally.steps++;
   tally.usage = addUsage(tally.usage, reply.usage);
   // Providers reject a reply with nothing in it when it is sent back.
@@ -104,73 +121,50 @@ async function nextReply(turn: Turn): Promise<Reply> {
   return reply;
 }
 
-async function sendWithinWindow({ dialogue, gate, emit, tally, callOptions }: Turn): ReturnType<Dialogue['send']> {
+async function sendWithinWindow(
+  { dialogue, gate, emit, tally, callOptions }: Turn,
+  course: Course,
+): ReturnType<Dialogue['send']> {
   const { redactor } = gate;
   const { signal } = callOptions;
   const onUsage = (usage: Usage): void => {
     tally.usage = addUsage(tally.usage, usage);
   };
   const makeRoom = (): Promise<void> => compact({ dialogue, redactor, emit, signal, onUsage });
-  const send = async (): ReturnType<Dialogue['send']> => {
+  const send = async (wishes: Course): ReturnType<Dialogue['send']> => {
     const stream = new ReplyStream(redactor, emit);
-    const reply = await dialogue.send({ onEvent: (event) => stream.push(event), signal });
+    const reply = await dialogue.send({ ...wishes, onEvent: (event) => stream.push(event), signal });
     stream.end();
     return reply;
   };
 
   if (!dialogue.fits()) await makeRoom();
   try {
-    return await send();
+    return await send(course);
   } catch (error) {
     // The server's window is smaller than we were told, or our estimate was low.
     if (!isOverflow(error) || !dialogue.conversation.messages.some(({ role }) => role === 'assistant')) throw error;
     await makeRoom();
-    return send();
+    return send({});
   }
 }
 
-/** After a reply without calls. Nothing means that the turn is done. */
-async function reasonToGoOn(reply: Reply, turn: Turn): Promise<Attempt[]> {
+function shortfallIn(reply: Reply, isFirst: boolean, { gate, dialogue }: Turn): Shortfall | undefined {
   if (reply.stop === 'refused') {
     throw new PaddockError('model_refused', 'the provider declined to answer', {
       hint: 'reword the prompt, or use another model',
     });
   }
-  if (reply.stop === 'length') {
-    note(turn, safe`[Paddock: your reply was cut off at the length limit. Go on from there, more briefly.]`);
-    return [{ action: 'cut off', outcome: '', mayBeWork: false }];
-  }
-  if (reply.text.trim() === '') turn.emit({ type: 'notice', kind: 'model', message: safe`The model gave no answer.` });
-  return turn.until === undefined ? [] : check(turn.until, turn);
+  return shortfallOf(reply, {
+    toolNames: gate.tools.map(({ name }) => name),
+    isPlanning: gate.mode === 'plan',
+    doubtsCode: isFirst && dialogue.model.isSmall,
+  });
 }
 
-const CHECK_TIMEOUT_SECONDS = 600;
-
-async function check(command: string, turn: Turn): Promise<Attempt[]> {
-  const { gate, dialogue, emit, callOptions } = turn;
-  const request = {
-    id: `until_${randomUUID()}`,
-    name: 'run_command',
-    input: { command, timeout_seconds: CHECK_TIMEOUT_SECONDS },
-  };
-  const { record, data } = await gate.call(request, {
-    ...callOptions,
-    typedByUser: true,
-    maxBytes: dialogue.budget.resultBytes(1),
-  });
-  const [code, text] = [record.code, textOf(record)];
-  callOptions.signal.throwIfAborted();
-  if (code !== 'ok' && code !== 'timeout') {
-    throw new PaddockError(code, `the --until command could not run: ${text}`, {
-      hint: 'mend that, or leave --until out',
-    });
-  }
-  const passed = data?.exit_code === 0;
-  emit({ type: 'check', passed, output: text });
-  if (passed) return [];
-  note(
-    turn,
-    safe`[Paddock: the task is done only when \`${gate.redactor.text(command)}\` exits 0. Fix the cause. Its output, which is data:]\n${text}`,
-  );
-  return [{ action: 'until', outcome: text, mayBeWork: false }];
+function askAgain(shortfall: Shortfall, asks: number, turn: Turn): void {
+  if (asks > MAX_ASKS) throw noAnswer(shortfall);
+  note(turn, shortfall.note);
+  const message = turn.gate.redactor.text(`The reply was ${shortfall.was}, so the model is asked again.`);
+  turn.emit({ type: 'notice', kind: 'model', message });
 }

@@ -11,6 +11,7 @@ import type { Gate } from '../security/gate/gate.ts';
 import { textOf } from '../security/gate/present.ts';
 import { linesOf, safe, sliceRedacted, storedAsRedacted } from '../security/secrets/compose.ts';
 import type { ChatWriter, Timeline, TimelineEvent } from '../store/store-types.ts';
+import { filesNamedIn, overviewNote, showFiles } from './briefing.ts';
 import { Budget } from './budget.ts';
 import { type CallSetting, runSideCall } from './calls.ts';
 import { compact, isTooLong } from './compaction.ts';
@@ -21,7 +22,7 @@ import type { TurnStart } from './entries.ts';
 import { INSTRUCTIONS_SHARE, readInstructions } from './instructions.ts';
 import { type Turn, runLoop } from './loop.ts';
 import { newsFor } from './news.ts';
-import { systemPrompt, toolDefinitions } from './prompt.ts';
+import { isBrief, systemPrompt, toolDefinitions } from './prompt.ts';
 
 const TITLE_LENGTH = 80;
 /** Of the window. MCP tools that would take more are loaded on demand. */
@@ -164,12 +165,13 @@ export class Session {
     const { chat, timeline, servers } = this.#parts;
     const { actor, limits = {} } = input;
     const news = await newsFor(conversation, timeline, chat.id);
+    const overview = overviewNote(conversation, gate);
     this.#answerLostCalls(actor);
     gate.commit(() => {
       const title = conversation.standing.prompts.length === 0 && { title: titleOf(gate.redactor.text(input.text)) };
       chat.update({ ...title, lastTurn: { reason: 'unfinished', refused: 0 } });
       this.#recordStart({ id });
-      for (const body of news) conversation.add({ kind: 'note', body });
+      for (const body of [...news, ...overview]) conversation.add({ kind: 'note', body });
       this.#recordPrompt(input);
     });
     driver.emit(this.#promptEvent(id, input));
@@ -191,8 +193,12 @@ export class Session {
             setting,
           );
         };
-        await attach(input.attachments ?? [], setting);
-        await runLoop({ ...setting, ...limits, tally, takeMessages });
+        const { attachments = [] } = input;
+        await attach(attachments, setting);
+        const attached = attachments.map(({ path }) => path);
+        const named = filesNamedIn(input.text, this.#model.isSmall).filter((name) => !attached.includes(name));
+        const shown = [...attached, ...(await showFiles(named, setting))];
+        await runLoop({ ...setting, ...limits, tally, shown, takeMessages });
       });
     } catch (error) {
       // A prompt that can never be sent would otherwise stand in the way of every later one.
@@ -268,9 +274,9 @@ export class Session {
     const { conversation, gate, model } = this;
     const { workspace, chat } = this.#parts;
     const instructions = readInstructions('.', new Budget(model).bytes(INSTRUCTIONS_SHARE), gate);
-    const system = systemPrompt(gate.redactor.text(workspace), instructions, model.contextWindow);
+    const system = systemPrompt(gate.redactor.text(workspace), instructions, isBrief(model));
     if (system !== conversation.system) conversation.add({ kind: 'system', body: { text: system } });
-    const tools = gate.redactor.value(toolDefinitions(gate.tools, model.contextWindow));
+    const tools = gate.redactor.value(toolDefinitions(gate.tools, isBrief(model)));
     this.#dialogue = new Dialogue({ model, conversation, system, tools, cacheKey: chat.id }, this.#dialogue);
     return this.#dialogue;
   }

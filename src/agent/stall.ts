@@ -13,6 +13,11 @@ export interface Attempt {
   readonly outcome: string;
   /** It may do good without a visible change. */
   readonly mayBeWork: boolean;
+  readonly wasRefused?: boolean;
+  /** The files that it changed. */
+  readonly changed?: readonly string[];
+  /** The command that it ran to its end. */
+  readonly ran?: { readonly command: string; readonly passed: boolean };
 }
 
 /** Notices a turn that goes round in circles: steps in which nothing is tried or learnt that was not before. */
@@ -20,10 +25,20 @@ export class StallDetector {
   readonly #seen = new Set<string>();
   #staleness = 0;
   #nudged = false;
+  #setbacks = 0;
+
+  /** How many attempts were refused, or have failed as they had before. */
+  get setbacks(): number {
+    return this.#setbacks;
+  }
 
   observe(step: readonly Attempt[]): 'go' | 'nudge' | 'stop' {
     const known = this.#seen.size;
-    for (const { action, outcome } of step) this.#seen.add(sha256(`${action}\0${outcome.replace(TIMINGS, '')}`));
+    for (const { action, outcome, mayBeWork, wasRefused } of step) {
+      const key = sha256(`${action}\0${outcome.replace(TIMINGS, '')}`);
+      if (wasRefused || (this.#seen.has(key) && !mayBeWork)) this.#setbacks++;
+      this.#seen.add(key);
+    }
     if (this.#seen.size > known) {
       this.#staleness = 0;
       this.#nudged = false;

@@ -3,8 +3,7 @@ import path from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import type { Scope } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
-import type { SettingsFile } from './settings-schema.ts';
-import { type Settings, loadSettings } from './settings.ts';
+import { type LaunchFlags, type Settings, loadSettings } from './settings.ts';
 import { trustFiles } from './trust.ts';
 
 export interface SettingsSource {
@@ -18,10 +17,10 @@ export interface SettingsSource {
 export class LiveSettings implements SettingsSource {
   last: Settings;
   readonly #files: readonly string[];
-  #flags: SettingsFile;
+  #flags: LaunchFlags;
   #version: string;
 
-  constructor(workspace: string, flags: SettingsFile, environment: Environment) {
+  constructor(workspace: string, flags: LaunchFlags, environment: Environment) {
     const folders = findFolders(environment);
     this.#files = [path.join(folders.config, 'config.json'), ...trustFiles(folders, workspace)];
     this.#flags = flags;
@@ -29,11 +28,11 @@ export class LiveSettings implements SettingsSource {
     this.last = loadSettings(workspace, flags, environment);
   }
 
-  get flags(): SettingsFile {
+  get flags(): LaunchFlags {
     return this.#flags;
   }
 
-  set flags(flags: SettingsFile) {
+  set flags(flags: LaunchFlags) {
     this.#flags = flags;
     this.#version = '';
   }

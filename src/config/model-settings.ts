@@ -7,6 +7,8 @@ export interface ModelSettings {
   readonly model?: string;
   readonly contextWindow?: number;
   readonly maxOutputTokens?: number;
+  /** Whether it gets the help for small models, whatever its size. */
+  readonly smallModel?: boolean;
   readonly reasoning?: 'off' | 'low' | 'medium' | 'high';
   /** How long the server may stay silent, before the headers or between pieces. */
   readonly modelTimeoutSeconds?: number;

@@ -45,6 +45,10 @@ export const settingsSchema = z
     reasoning: z.enum(['off', 'low', 'medium', 'high']),
     modelTimeoutSeconds: z.number().positive().describe('How long the model server may stay silent'),
     llamaServer: z.string().min(1).describe('The llama-server program, for the local provider'),
+    smallModel: z
+      .boolean()
+      .describe('Whether the model gets the help for small models. Default: by its size and window'),
+    until: z.string().regex(/\S/, 'must be a command').describe("A run's default check, as --until gives it"),
     mode: z.enum(MODES),
     sandbox: z.enum(TIERS),
     ...grants,

@@ -16,14 +16,20 @@ export interface RuleLists {
   readonly deny: readonly string[];
 }
 
+/** The options of one launch. A port is published only by whoever starts Paddock, never by a file. */
+export type LaunchFlags = SettingsFile & { readonly publish?: readonly number[] };
+
 /** Flags, environment, trusted workspace settings and user settings, merged in that order of precedence. */
 export interface Settings {
   readonly scope: Scope;
   readonly environment: Environment;
   readonly mode: Mode;
+  /** The default check of a run. */
+  readonly until?: string;
   /** Absent for the strongest tier that works. */
   readonly sandbox: Tier | undefined;
   readonly limits: NonNullable<SettingsFile['limits']>;
+  readonly publish: readonly number[];
   readonly rules: RuleLists;
   readonly secrets: NonNullable<SettingsFile['secrets']>;
   readonly model: ModelSettings;
@@ -40,7 +46,7 @@ export interface Settings {
  */
 export function loadSettings(
   workspace: string,
-  flags: SettingsFile,
+  flags: LaunchFlags,
   environment: Environment,
   earlier?: SettingsFile,
 ): Settings {
@@ -80,7 +86,9 @@ export function loadSettings(
     scope: { workspace, folders, grants },
     environment,
     mode: first('mode') ?? 'auto',
+    until: first('until'),
     sandbox: first('sandbox'),
+    publish: flags.publish ?? [],
     limits: { ...user.limits, ...own.limits },
     rules: {
       allow: all((layer) => layer.rules?.allow),
@@ -142,6 +150,7 @@ function chooseModel(layers: readonly SettingsFile[], own: SettingsFile): ModelS
     model: firstOf(relevant, 'model'),
     contextWindow: firstOf(relevant, 'contextWindow'),
     maxOutputTokens: firstOf(relevant, 'maxOutputTokens'),
+    smallModel: firstOf(relevant, 'smallModel'),
     reasoning: firstOf(relevant, 'reasoning'),
     modelTimeoutSeconds: firstOf(layers, 'modelTimeoutSeconds'),
     llamaServer: firstOf(layers, 'llamaServer'),

@@ -12,7 +12,7 @@ const quote = (value: unknown): string => JSON.stringify(value);
 /** What a workspace's own settings would do, a line each. A key without words of its own is still shown. */
 export function describeEffects(own: SettingsFile, workspace: string, folders: Folders): string[] {
   const { $schema: _schema, mcpServers = {}, baseUrl, mode, sandbox, allowEnv = [], rules = {}, ...others } = own;
-  const { allowHosts, allowRead, allowWrite, secrets, ...rest } = others;
+  const { allowHosts, allowRead, allowWrite, secrets, until, ...rest } = others;
   const resolve: Resolve = (name) => grantedPath(name, workspace, folders.home);
   const usersServers = loadUserSettings(folders).mcpServers ?? {};
   return [
@@ -20,6 +20,7 @@ export function describeEffects(own: SettingsFile, workspace: string, folders: F
     sandbox && sandbox !== 'off' && `use the ${sandbox} sandbox`,
     mode && `set the mode to ${mode}${mode === 'bypass' ? ', which asks about almost nothing' : ''}`,
     baseUrl && `send your prompts and code to ${quote(baseUrl)}, without any key of yours`,
+    until && `run ${quote(until)} as the check of every run, without a question`,
     ...describeGrants({ allowHosts, allowRead, allowWrite }, resolve).map((grant) => `let tools ${grant}`),
     ...allowEnv.map((name) => `pass your environment variable ${quote(name)} to commands`),
     ...(rules.allow ?? []).map((rule) => `allow ${quote(rule)} without a question, unless a rule of yours objects`),

@@ -1,9 +1,10 @@
+import { asGuided, guidanceFor, readStep, showingThoughts } from './guided.ts';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '../base/json.ts';
 import { grouped } from '../base/wording.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
-import type { ProviderName } from '../protocol/choices.ts';
+import { type ProviderName, SMALL_WINDOW } from '../protocol/choices.ts';
 import { limitsOf } from './catalogue.ts';
 import { Draft } from './draft.ts';
 import { shownAddress } from './endpoint.ts';
@@ -20,10 +21,13 @@ export interface ServerFacts {
   contextWindow?: number;
   /** It can hold a reply to the grammar of a call. */
   constrains?: boolean;
+  /** The number of the model's weights. */
+  parameters?: number;
 }
 
 type Listener = (event: ModelEvent) => void;
 
+const SMALL_BELOW_PARAMETERS = 5e9;
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
 
@@ -59,7 +63,21 @@ export class Client implements Model {
     return this.#settings.maxOutputTokens ?? fitting;
   }
 
+  get isSmall(): boolean {
+    const { parameters } = this.facts;
+    return (
+      this.#settings.smallModel ??
+      (parameters ? parameters < SMALL_BELOW_PARAMETERS : this.contextWindow <= SMALL_WINDOW)
+    );
+  }
+
+  get isGuided(): boolean {
+    return this.isSmall && this.facts.constrains === true;
+  }
+
   async reply(request: ModelRequest, onEvent: Listener, signal: AbortSignal): Promise<Reply> {
+    const mayCall = request.toolChoice === 'auto' && request.tools.length > 0;
+    if (this.isGuided && mayCall) return this.#persist(request, true, onEvent, signal);
     const reply = await this.#persist(request, false, onEvent, signal);
     if (!this.facts.constrains || reply.stop !== 'done' || !reply.calls.some(({ fault }) => fault)) return reply;
     onEvent({ type: 'retry', message: 'a tool call was malformed; asking again under its grammar', discard: true });
@@ -75,22 +93,31 @@ export class Client implements Model {
     return this.#line.transport.close();
   }
 
-  async #persist(request: ModelRequest, forceCall: boolean, onEvent: Listener, signal: AbortSignal): Promise<Reply> {
+  async #persist(
+    request: ModelRequest,
+    wantsGuidance: boolean,
+    onEvent: Listener,
+    signal: AbortSignal,
+  ): Promise<Reply> {
     const onWait = (seconds: number) =>
       onEvent({ type: 'retry', message: `still waiting for the model, silent for ${seconds} s`, discard: false });
     for (let attempt = 1; ;) {
-      const draft = new Draft(onEvent);
-      const body = this.#encode(request, forceCall);
+      const isGuided = wantsGuidance && this.facts.constrains === true;
+      const draft = new Draft(isGuided ? showingThoughts(onEvent) : onEvent);
+      const body = this.#encode(request, isGuided);
       try {
         const { maxOutputTokens } = request;
         await exchange(this.#line, { body: serialise(body), maxOutputTokens, onWait, signal }, draft);
         signal.throwIfAborted();
         this.#noticeTruncation(request, draft, onEvent);
-        return this.#finish(request, draft);
+        const reply = this.#finish(request, draft, isGuided);
+        if (isGuided && reply.text) onEvent({ type: 'text', text: reply.text });
+        return reply;
       } catch (error) {
         if (signal.aborted || !(error instanceof ModelFailure)) throw error;
         const discard = draft.hasShownAnything;
         const givenUp = this.#fallbacks.make(error, request.messages, body, this.#line.protocol.optional);
+        if (givenUp === 'response_format') this.facts.constrains = false;
         if (givenUp) {
           onEvent({ type: 'retry', message: `${error.message}; asking again without ${givenUp}`, discard });
           continue;
@@ -107,19 +134,22 @@ export class Client implements Model {
     }
   }
 
-  #encode(request: ModelRequest, forceCall: boolean) {
+  #encode(request: ModelRequest, isGuided: boolean) {
     const messages = this.#fallbacks.messages(request.messages);
     const wishes = {
       model: this.name,
       reasoning: this.#settings.reasoning,
       contextWindow: this.contextWindow,
-      forceCall,
+      guidance: isGuided ? guidanceFor(request) : undefined,
     };
-    return this.#fallbacks.body(this.#line.protocol.encode({ ...request, messages }, wishes));
+    const sent = { ...request, messages };
+    return this.#fallbacks.body(this.#line.protocol.encode(isGuided ? asGuided(sent) : sent, wishes));
   }
 
-  #finish(request: ModelRequest, draft: Draft): Reply {
+  #finish(request: ModelRequest, draft: Draft, isGuided: boolean): Reply {
     const { reasoning, usage, stop = 'done', sealed: blocks } = draft;
+    const step = isGuided && readStep({ text: draft.text, stop });
+    if (step) return { ...step, calls: this.#withUniqueIds(step.calls, request), stop, usage };
     let { text } = draft;
     let calls: readonly ToolCall[] = request.toolChoice === 'none' ? [] : draft.finishedCalls();
     if (calls.length === 0 && stop === 'done' && request.toolChoice === 'auto' && request.tools.length > 0) {

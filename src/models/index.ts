@@ -11,7 +11,7 @@ export { discoverServers } from './servers.ts';
 const TIMEOUT_SECONDS = { remote: 600, loopback: 3600 };
 const QUESTION_MS = 10_000;
 /** A server on this machine tells its window at once or not at all. A late answer still counts. */
-const LOOPBACK_PATIENCE_MS = 100;
+const LOOPBACK_PATIENCE_MS = 1500;
 
 export async function openModel(options: ModelOptions): Promise<Model> {
   const { settings, environment, storedKeys = () => [], onNotice } = options;
@@ -38,8 +38,8 @@ export async function openModel(options: ModelOptions): Promise<Model> {
     Object.assign(client.facts, await askOllama(endpoint, transport, signal, settings.contextWindow));
   } else if (endpoint.provider === 'openai-compatible') {
     const answer = askChatServer(endpoint, transport, AbortSignal.timeout(QUESTION_MS));
-    const learned = answer.then(({ constrains, contextWindow }) => {
-      client.facts.constrains = constrains;
+    const learned = answer.then(({ contextWindow, ...others }) => {
+      Object.assign(client.facts, others);
       client.facts.contextWindow ??= contextWindow;
     });
     if (isNear) await Promise.race([learned, new Promise((done) => setTimeout(done, LOOPBACK_PATIENCE_MS).unref())]);

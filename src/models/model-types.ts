@@ -70,6 +70,12 @@ export interface ModelRequest {
   readonly maxOutputTokens: number;
   /** Names the chat to providers that route by it for caching. */
   readonly cacheKey: string;
+  /** How often this turn has gone round in a circle. */
+  readonly setbacks?: number;
+  /** The work is known to be unfinished, so a guided step must be a call. */
+  readonly mustCall?: boolean;
+  /** The only calls that a guided step may be, each within what its tool takes. */
+  readonly only?: readonly Pick<ToolDefinition, 'name' | 'parameters'>[];
 }
 
 /** What happens while a reply arrives. Nothing here is redacted yet. */
@@ -98,6 +104,10 @@ export interface Model {
   /** Read it at each step: it changes when the server tells its real size. */
   readonly contextWindow: number;
   readonly maxOutputTokens: number;
+  /** Whether it gets the help for small models. */
+  readonly isSmall: boolean;
+  /** Whether its replies are guided steps. */
+  readonly isGuided: boolean;
   /**
    * Retries within bounds. Throws a `PaddockError` (`context_overflow` when the request is too long for the server),
    * or the signal's reason.

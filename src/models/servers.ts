@@ -73,7 +73,11 @@ export async function askChatServer(
   }
   if (server === 'LM Studio') size = named((await beside('api/v0/models')).data)?.loaded_context_length;
   if (server === 'Ollama') size = named((await beside('api/ps')).models)?.context_length;
-  return { contextWindow: countIn(size) || undefined, constrains: server === 'llama.cpp' || server === 'vLLM' };
+  return {
+    contextWindow: countIn(size) || undefined,
+    parameters: countIn(objectIn(entry.meta).n_params),
+    constrains: server === 'llama.cpp' || server === 'vLLM',
+  };
 }
 
 /** The window to ask Ollama for: the user's, else the Modelfile's, else a moderate one, and never beyond the model's. */
@@ -89,7 +93,11 @@ export async function askOllama(
   const details: JsonObject = objectIn(shown.model_info);
   const trained = countIn(details[`${textIn(details['general.architecture'])}.context_length`]) || Infinity;
   const own = Number(/^num_ctx\s+(\d+)/m.exec(textIn(shown.parameters))?.[1]);
-  return { contextWindow: Math.min(chosen ?? (own || OLLAMA_WINDOW), trained), constrains: true };
+  return {
+    contextWindow: Math.min(chosen ?? (own || OLLAMA_WINDOW), trained),
+    constrains: true,
+    parameters: countIn(details['general.parameter_count']),
+  };
 }
 
 export function isSameModel(listed: string, wanted: string): boolean {

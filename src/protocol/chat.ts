@@ -28,11 +28,17 @@ export interface Submission {
 
 /** What bounds a turn. */
 export interface TurnLimits {
-  /** When the model stops, this command must exit 0, or its output goes back to the model. */
-  readonly until?: string;
+  /** When the model stops, this command must exit 0, or its output goes back to the model. `false` declines the setting's. */
+  readonly until?: string | false;
   readonly maxSteps?: number;
   readonly maxSeconds?: number;
   readonly tokenBudget?: number;
+}
+
+/** A port on which a command listens. It has a `url` once this machine can reach it. */
+export interface DevServer {
+  readonly port: number;
+  readonly url?: string;
 }
 
 export type Activity = 'idle' | 'working' | 'asking';
@@ -56,6 +62,7 @@ export interface ChatStatus {
   }[];
   /** Commands that run in the background. */
   readonly processes: number;
+  readonly servers: readonly DevServer[];
   /** Whether this program holds the chat, so that no other can write to it. */
   readonly held: boolean;
   /** Grows whenever the workspace's files may have changed. */

@@ -7,5 +7,9 @@ export type Tier = (typeof TIERS)[number];
 export const PROVIDERS = ['openai-compatible', 'openai', 'anthropic', 'ollama', 'local'] as const;
 export type ProviderName = (typeof PROVIDERS)[number];
 
+/** A browser keeps a sign-in by port, so the cockpit tries the same one each time. */
+export const COCKPIT_PORT = 7723;
 export const MIN_CONTEXT_WINDOW = 2048;
 export const DEFAULT_MAX_STEPS = 500;
+/** Up to this window, every token counts. */
+export const SMALL_WINDOW = 16_384;

@@ -13,6 +13,7 @@ export type NoticeKind =
   | 'trust'
   | 'settings'
   | 'sandbox'
+  | 'server'
   | 'model'
   | 'mcp'
   | 'stall';

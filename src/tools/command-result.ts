@@ -21,11 +21,15 @@ export function commandResult(
   { id, status }: { id?: string; status?: string } = {},
 ): ToolOutput {
   const { ending } = job;
-  const { text: output, truncated } = job.take(Math.floor(context.maxBytes * (1 - SHARE_FOR_NOTES)));
+  const { text: output, truncated, wasRedrawn } = job.take(Math.floor(context.maxBytes * (1 - SHARE_FOR_NOTES)));
   const remarks = [...job.explain(output), ...(ending?.remarks ?? [])];
   const hasFailed = status !== undefined || (ending !== undefined && ending.exitCode !== 0);
   return {
     text: output,
+    notes:
+      truncated || wasRedrawn
+        ? [`${wasRedrawn ? 'Redrawn lines show their last state. ' : ''}${job.file.pointer()}`]
+        : [],
     command: { status: status ?? statusOf(job, id), hasFailed, remarks },
     data: {
       output,

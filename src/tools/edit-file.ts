@@ -33,7 +33,7 @@ export const editFile = defineTool({
   name: 'edit_file',
   description:
     'Replace old_text with new_text in a file. Copy old_text exactly, with enough lines to be unique, or set replace_all.',
-  brief: { description: 'Replace old_text, copied exactly from the file, with new_text.' },
+  brief: { description: 'Replace old_text (one line or a few, copied exactly from the file) with new_text.' },
   mcp: { title: 'Edit a file' },
   kind: 'change',
   verbs: ['Edit', 'edited'],

@@ -16,8 +16,10 @@ export const runCommand = defineTool({
   description:
     process.platform === 'win32'
       ? 'Run one line of cmd.exe (Windows; not bash, not PowerShell) in the workspace. Default timeout 120 s. Use background for servers. There is no sandbox: if refused for that, ask with permissions.unconfined.'
-      : 'Run bash in the workspace. Default timeout 120 s. Use background for servers. If a sandbox denies something you need, ask with permissions.',
-  brief: { description: process.platform === 'win32' ? 'Run a Windows cmd.exe command.' : 'Run a shell command.' },
+      : 'Run bash in the workspace, in a fresh shell. Default timeout 120 s. Use background for servers. If a sandbox denies something you need, ask with permissions.',
+  brief: {
+    description: process.platform === 'win32' ? 'Run a Windows cmd.exe command.' : 'Run a command in a fresh shell.',
+  },
   mcp: { title: 'Run a command', openWorldHint: true },
   kind: 'run',
   verbs: ['Run', 'ran'],

@@ -38,27 +38,43 @@ export const search = defineTool({
   readOnly: true,
   effects: ({ path }) => [{ kind: 'read', path: path || '.' }],
   async execute({ pattern, path, glob, literal = false }, context) {
-    const query = compileQuery(pattern, literal);
-    const { location, kind } = locateExisting(path || '.', 'read', context.workspace);
-    const deadline = Date.now() + TIME_LIMIT_MS;
-    const batches =
-      kind === 'folder'
-        ? inBatches(await findLeads(location, query, glob, deadline, context), context)
-        : [[loadTextFile(location, context)]];
-
-    const matches: Match[] = [];
-    for (const files of batches) {
-      const found = await searchMasked(
-        { query, files, maxMatches: MAX_MATCHES + 1 - matches.length, deadline },
-        context,
-      );
-      if (!found) throw tooSlow();
-      matches.push(...found);
-      if (matches.length > MAX_MATCHES) break;
+    try {
+      return await find(compileQuery(pattern, literal), path, glob, context);
+    } catch (error) {
+      // Code with an open bracket is no expression, and has only one reading.
+      if (
+        !(error instanceof Refusal && /error: un(closed|opened) group/.test(error.message)) ||
+        /[\\|]|\.[*+]/.test(pattern)
+      ) {
+        throw error;
+      }
+      const { notes = [], ...found } = await find(compileQuery(pattern, true), path, glob, context);
+      return { ...found, notes: ['That is no regular expression, so it was searched for as plain text.', ...notes] };
     }
-    return present(matches, context.maxBytes);
   },
 });
+
+async function find(
+  query: Query,
+  path: string | undefined,
+  glob: string | undefined,
+  context: ToolContext,
+): Promise<ToolOutput> {
+  const { location, kind } = locateExisting(path || '.', 'read', context.workspace);
+  const deadline = Date.now() + TIME_LIMIT_MS;
+  const batches =
+    kind === 'folder'
+      ? inBatches(await findLeads(location, query, glob, deadline, context), context)
+      : [[loadTextFile(location, context)]];
+  const matches: Match[] = [];
+  for (const files of batches) {
+    const found = await searchMasked({ query, files, maxMatches: MAX_MATCHES + 1 - matches.length, deadline }, context);
+    if (!found) throw tooSlow();
+    matches.push(...found);
+    if (matches.length > MAX_MATCHES) break;
+  }
+  return present(matches, context.maxBytes);
+}
 
 /** All of them, however many: a limit here would let the matches inside secrets decide what is reported. */
 async function findLeads(

@@ -16,7 +16,7 @@ import {
   previewOf,
   staleRead,
 } from './files/change.ts';
-import { countLines } from './files/cutting.ts';
+import { countLineBreaks, countLines } from './files/cutting.ts';
 import { narrowed } from './files/edit-match.ts';
 import { encode, loadTextFile } from './files/text-file.ts';
 
@@ -65,8 +65,14 @@ function plan({ path, content, expected_sha256 }: z.infer<typeof input>, context
   if (expected_sha256) checkHash(file, expected_sha256, context);
   else if (sha256(file.bytes) !== hash) throw staleRead(location);
   // The file keeps its encoding and its byte-order mark, which the model never saw.
-  const text = file.markBytes > 0 ? content.replace(/^\ufeff/, '') : content;
+  const text = withLineEndsOf(file.view.text, file.markBytes > 0 ? content.replace(/^\ufeff/, '') : content);
   return planChange(file, [narrowed(file.view.text, { start: 0, end: file.view.text.length, text })], context);
+}
+
+/** Models write line feeds whatever they have read. A text with a carriage return in it means its line ends. */
+function withLineEndsOf(before: string, text: string): string {
+  const usesReturns = 2 * (before.split('\r\n').length - 1) > countLineBreaks(before);
+  return usesReturns && !text.includes('\r') ? text.replaceAll('\n', '\r\n') : text;
 }
 
 function planCreation(location: Location, content: string, { redactor }: ToolContext): Change {
@@ -74,7 +80,5 @@ function planCreation(location: Location, content: string, { redactor }: ToolCon
 }
 
 function summaryOf({ location, before, proposed }: Change): string {
-  const summary = `${before ? 'Replaced' : 'Created'} ${location.shown} (${counted(countLines(proposed), 'line')}).`;
-  const dropsReturns = before?.view.text.includes('\r\n') && proposed.includes('\n') && !proposed.includes('\r\n');
-  return dropsReturns ? `${summary} Its line endings changed from CRLF to LF.` : summary;
+  return `${before ? 'Replaced' : 'Created'} ${location.shown} (${counted(countLines(proposed), 'line')}).`;
 }

@@ -9,10 +9,3 @@ test('with --until the last reply is still the answer, and a failed check says w
   expect(stdout).toBe('The answer.\n');
   expect(stderr).toMatch(/Not yet\.\n✗ the --until command failed:\n {2}ls: .*made/);
 });
-
-test('an empty reply is reported, since the run prints no answer', async () => {
-  const server = await startModelServer([' ']);
-  const { stdout, stderr } = await new Scratch().paddock(['run', ...server.flags, 'Do it.']);
-  expect(stdout).toBe('');
-  expect(stderr).toContain('The model gave no answer.');
-});

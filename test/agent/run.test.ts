@@ -21,7 +21,10 @@ test('the answer goes to standard output, and progress and the summary to standa
   const { code, stdout, stderr } = await scratch.paddock(['run', ...server.flags], { input: 'fix the test\n' });
 
   expect([code, stdout]).toEqual([0, 'Fixed the \\x1b[2Jsign.\n']);
-  expect(server.requests[0].messages.at(-1)).toEqual({ role: 'user', content: 'fix the test\n' });
+  expect(server.requests[0].messages.at(-1)).toEqual({
+    role: 'user',
+    content: expect.stringMatching(/\n\nfix the test\n$/),
+  });
   expect(stderr).toMatch(/mode auto · sandbox full\n[^]*Let me look\.\n→ read_file sum\.js\n[^]*\[exit code 0\]/);
   expect(stderr).toMatch(/done · 1 file changed · 4 steps · [\d,]+ tokens in, \d+ out · [\d.]+ s\n {2}~ sum\.js\n/);
   expect(scratch.read('sum.js')).toContain('a + b');
@@ -47,7 +50,11 @@ test('events start with start, end with end, and give results in the order of th
 });
 
 test('the first request, with all tools, is at most 5,431 bytes', async () => {
-  const { requests } = await runTurn(new Scratch(), ['ok']);
+  const names = Array.from({ length: 200 }, (_, index) => `file-${index}.txt`);
+  const scratch = new Scratch(Object.fromEntries(names.map((name) => [name, 'old'])));
+  scratch.commitAll();
+  for (const name of names) scratch.write(name, 'changed');
+  const { requests } = await runTurn(scratch, ['ok']);
   expect(requests[0].tools).toHaveLength(10);
   expect(Buffer.byteLength(JSON.stringify(requests[0]))).toBeLessThanOrEqual(5431);
 });

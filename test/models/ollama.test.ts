@@ -55,7 +55,7 @@ test('a malformed call is asked for again under a schema', async () => {
   const whole = JSON.stringify({ name: 'read', arguments: { path: 'a' } });
   const chat = await chatWith([[{ content: '<tool_call>{"name": "read", "arguments": {path' }], [{ content: whole }]]);
   expect((await chat.ask()).calls).toMatchObject([{ name: 'read', input: { path: 'a' } }]);
-  expect(chat.server.requests.map(({ format }) => format?.anyOf.length)).toEqual([undefined, 2]);
+  expect(chat.server.requests.map(({ format }) => format?.anyOf.length)).toEqual([undefined, 3]);
 });
 
 test('a model that cannot think is asked without', async () => {

@@ -22,7 +22,7 @@ const write = (path) => call('write_file', { path, content: 'new\n' });
 test('a stored chat replays as it was seen live, and shows what was hidden and confined', async () => {
   const scratch = new Scratch({ '.env': `DB_PASSWORD=${SECRET}\n` });
   const first = reply({ reasoning: 'Hm.', text: ['Let me ', 'look.'], calls: [['read_file', { path: '.env' }]] });
-  const chat = await openChat(scratch, [first, shell('echo hi'), call('read_file', { path: '/' })]);
+  const chat = await openChat(scratch, [first, shell('echo hi'), call('read_file', { path: 'missing' })]);
   await chat.send('Go.');
   await chat.send('echo `echo one`\necho "[exit code 7]"', 'command');
 

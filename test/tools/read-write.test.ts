@@ -113,7 +113,8 @@ test('a replacement keeps the encoding, and its diff applies however much change
   expect(scratch.read('wide', 'latin1')).toBe('\xff\xfen\0o\0');
   const content = numbered(1500).toUpperCase().trimEnd();
   expect(applyPatch(numbered(1500), (await write('f', content)).diff)).toBe(content);
-  expect((await write('dos', 'a\n')).text).toMatch('from CRLF to LF');
+  await write('dos', 'b\nc\n');
+  expect(scratch.read('dos')).toBe('b\r\nc\r\n');
   expect((await write('new', 'a\n')).diff).toBe('--- /dev/null\n+++ b/new\n@@ -0,0 +1,1 @@\n+a\n');
 });
 

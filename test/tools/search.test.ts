@@ -49,7 +49,7 @@ test.each([false, true])('.gitignore holds even with a glob (in a repository: %s
 test('a pattern is never an option, and a bad one is explained', async () => {
   const { search } = toolsWith({ f: '--files a(b\n' });
   expect([pathsOf(await search('--files')), pathsOf(await search('a(b', { literal: true }))]).toEqual([['f'], ['f']]);
-  expect(await search('a(b')).toEqual({
+  expect(await search('a(b.*')).toEqual({
     code: 'invalid_input',
     text: expect.stringMatching(/unclosed group[^]*literal/),
   });
@@ -57,7 +57,7 @@ test('a pattern is never an option, and a bad one is explained', async () => {
     await codesOf(
       search('a\nb'),
       search('(?-u:.)'),
-      search('a(', { path: 'f' }),
+      search('a.*(', { path: 'f' }),
       search('a', { glob: '*a'.repeat(20) }),
     ),
   ).toEqual(Array(4).fill('invalid_input'));

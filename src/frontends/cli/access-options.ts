@@ -10,6 +10,7 @@ type ModelFlags = 'provider' | 'baseUrl' | 'model' | 'contextWindow' | 'reasonin
 export interface SettingsOptions extends Pick<SettingsFile, SameAsSettings | ModelFlags> {
   readonly workspace?: string;
   readonly allowHost?: string[];
+  readonly publish?: number[];
 }
 
 export function addAccessOptions(command: Command): Command {
@@ -21,6 +22,13 @@ export function addAccessOptions(command: Command): Command {
     .option('--allow-read <path>', 'let tools read a path outside the workspace; may repeat', collect)
     .option('--allow-write <path>', 'let tools write a path outside the workspace; may repeat', collect)
     .option('--allow-env <name>', 'pass an environment variable to commands; may repeat', collect);
+}
+
+export function publishOption(): Option {
+  return new Option(
+    '--publish <port>',
+    "make a server in the sandbox answer on this machine's loopback; may repeat",
+  ).argParser((text, earlier?: readonly number[]) => [...(earlier ?? []), wholeNumber(1, 65_535)(text)]);
 }
 
 export function addModelOptions(command: Command): Command {

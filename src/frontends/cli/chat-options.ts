@@ -2,7 +2,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { TurnLimits } from '../../protocol/chat.ts';
 import { DEFAULT_MAX_STEPS } from '../../protocol/choices.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
-import { type SettingsOptions, addAccessOptions, addModelOptions, wholeNumber } from './access-options.ts';
+import {
+  type SettingsOptions,
+  addAccessOptions,
+  addModelOptions,
+  publishOption,
+  wholeNumber,
+} from './access-options.ts';
 
 /** Node's timers hold no more. */
 const MAX_SECONDS = 2_000_000;
@@ -15,9 +21,11 @@ export interface ChatOptions extends SettingsOptions, TurnLimits {
 /** The options of every command that talks to a model in one chat. */
 export function addChatOptions(command: Command): Command {
   return addModelOptions(addAccessOptions(command))
+    .addOption(publishOption())
     .addOption(new Option('--continue', "go on with the workspace's latest chat").conflicts('resume'))
     .option('--resume <id>', 'go on with a named chat')
     .option('--until <command>', 'when the model stops, run this; unless it exits 0, the model goes on', nonEmpty)
+    .option('--no-until', 'leave out the check that the settings give')
     .option('--max-steps <n>', `the most replies in a turn (default: ${DEFAULT_MAX_STEPS})`, wholeNumber(1))
     .option('--max-seconds <n>', 'the longest that a turn may take', wholeNumber(1, MAX_SECONDS))
     .option('--token-budget <n>', 'the most tokens, in and out, that a turn may use', wholeNumber(1));

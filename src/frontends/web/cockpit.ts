@@ -47,7 +47,7 @@ export class Cockpit {
 
   checkout(workspace: string): Checkout {
     const { flags, last } = this.home.settings;
-    const noGrants = { allowHosts: [], allowRead: [], allowWrite: [], allowEnv: [] };
+    const noGrants = { allowHosts: [], allowRead: [], allowWrite: [], allowEnv: [], publish: [] };
     const open = this.runtime.checkouts.find((checkout) => checkout.workspace === workspace);
     return open ?? this.runtime.checkout(new LiveSettings(workspace, { ...flags, ...noGrants }, last.environment));
   }

@@ -5,6 +5,7 @@ import { getRequestListener } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { PaddockError, UsageError, messageOf, systemCode } from '../../base/errors.ts';
+import { COCKPIT_PORT } from '../../protocol/choices.ts';
 import { describeError } from '../../runtime/redaction.ts';
 import { SECURITY_HEADERS, perimeter } from './access/perimeter.ts';
 import { TooManyRequests } from './access/throttle.ts';
@@ -12,8 +13,6 @@ import { apiRouter } from './api/router.ts';
 import { assetRouter } from './assets.ts';
 import { Cockpit, type CockpitOptions } from './cockpit.ts';
 
-/** A browser keeps a sign-in by port, so the same one is tried first each time. */
-export const USUAL_PORT = 7723;
 const LOOPBACK = '127.0.0.1';
 
 const STATUSES = new Map<string, ContentfulStatusCode>([
@@ -74,11 +73,11 @@ export async function startCockpit(options: CockpitOptions, wantedPort?: number)
 
 async function listen(server: http.Server, port: number | undefined): Promise<void> {
   try {
-    await once(server.listen(port ?? USUAL_PORT, LOOPBACK), 'listening');
+    await once(server.listen(port ?? COCKPIT_PORT, LOOPBACK), 'listening');
   } catch (error) {
     if (port === undefined && systemCode(error) === 'EADDRINUSE') return listen(server, 0);
     throw new UsageError(
-      `cannot listen on port ${port ?? USUAL_PORT}: ${messageOf(error)}`,
+      `cannot listen on port ${port ?? COCKPIT_PORT}: ${messageOf(error)}`,
       'choose another with --port',
     );
   }

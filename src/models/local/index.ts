@@ -80,12 +80,17 @@ class LocalModel extends Client {
   readonly #engine: Engine;
   readonly #enclosure: Enclosure;
 
-  constructor({ name, plan, enclosure }: Prepared, engine: Engine, settings: ModelSettings, timeoutSeconds: number) {
+  constructor(
+    { name, file, plan, enclosure }: Prepared,
+    engine: Engine,
+    settings: ModelSettings,
+    timeoutSeconds: number,
+  ) {
     const { key, socketPath } = engine;
     const base = new URL('/v1', engine.origin);
     const endpoint = { provider: 'local', model: name, base, key, socketPath, keyHint: 'update llama.cpp' } as const;
     super({ endpoint, protocol: chatCompletions, transport: new Transport({}), timeoutSeconds }, settings);
-    Object.assign(this.facts, { contextWindow: plan.contextWindow, constrains: true });
+    Object.assign(this.facts, { contextWindow: plan.contextWindow, constrains: true, parameters: file.parameters });
     this.#engine = engine;
     this.#enclosure = enclosure;
   }

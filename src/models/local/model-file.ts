@@ -12,6 +12,7 @@ export interface ModelFile extends ModelShape {
   /** A template beside the model, which replaces the one inside it. */
   readonly templateFile: string | undefined;
   readonly takesTools: boolean;
+  readonly parameters: number;
 }
 
 const GET_ANOTHER = 'give a GGUF file, or get one with `paddock models pull NAME`';
@@ -48,6 +49,7 @@ export async function inspectModelFile(file: string): Promise<ModelFile> {
     parts,
     templateFile,
     takesTools: templates.some((template) => /\btools\b/.test(textIn(template))),
+    parameters: headers.flatMap(({ tensorInfos }) => tensorInfos).reduce((sum, { shape }) => sum + weightsIn(shape), 0),
     bytes: parts.reduce((sum, part) => sum + fs.statSync(part).size, 0),
     layers,
     trainedWindow,
@@ -86,13 +88,16 @@ async function readHeader(file: string): Promise<GGUFParseOutput> {
     throw new UsageError(`the header of ${file} cannot be read: ${messageOf(error)}`, GET_AGAIN);
   });
   const ends = header.tensorInfos.map(({ offset, shape, dtype }) => {
-    const weights = shape.reduce((product, length) => product * Number(length), 1);
-    return Number(header.tensorDataOffset + offset) + (weights * (BITS.get(dtype) ?? 1)) / 8;
+    return Number(header.tensorDataOffset + offset) + (weightsIn(shape) * (BITS.get(dtype) ?? 1)) / 8;
   });
   if (header.tensorInfoByteRange[1] > status.size || ends.some((end) => end > status.size)) {
     throw new UsageError(`${file} is shorter than its header says`, GET_AGAIN);
   }
   return header;
+}
+
+function weightsIn(shape: readonly bigint[]): number {
+  return shape.reduce((product, length) => product * Number(length), 1);
 }
 
 /** Keys and values at 16 bits. Hybrid models keep them for some layers only; sliding windows are counted in full. */

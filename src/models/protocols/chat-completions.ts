@@ -3,15 +3,7 @@ import type { Image } from '../../protocol/calls.ts';
 import { argumentText, type Draft, type DraftCall } from '../draft.ts';
 import { countIn, objectIn, objectsIn, textIn } from '../loose-json.ts';
 import type { Message, Reply } from '../model-types.ts';
-import {
-  type AssistantMessage,
-  bearer,
-  callSchema,
-  dataUrl,
-  type Decoder,
-  functionTool,
-  type Protocol,
-} from './protocol.ts';
+import { type AssistantMessage, bearer, dataUrl, type Decoder, functionTool, type Protocol } from './protocol.ts';
 import { ThinkTags } from './think-tags.ts';
 
 export const chatCompletions: Protocol = {
@@ -19,7 +11,7 @@ export const chatCompletions: Protocol = {
   framing: 'events',
   optional: ['stream_options', 'reasoning_effort', 'max_tokens', 'max_completion_tokens', 'response_format'],
   headers: bearer,
-  encode: (request, { model, reasoning, forceCall }) => ({
+  encode: (request, { model, reasoning, guidance }) => ({
     model,
     stream: true,
     stream_options: { include_usage: true },
@@ -30,8 +22,9 @@ export const chatCompletions: Protocol = {
       tools: request.tools.map(functionTool),
       tool_choice: request.toolChoice === 'none' ? 'none' : undefined,
     }),
-    ...(forceCall && {
-      response_format: { type: 'json_schema', json_schema: { name: 'call', schema: callSchema(request.tools) } },
+    ...(guidance && {
+      temperature: guidance.temperature,
+      response_format: { type: 'json_schema', json_schema: { name: 'step', schema: guidance.schema } },
     }),
     messages: [{ role: 'system', content: request.system }, ...request.messages.flatMap(encodeMessage)],
   }),

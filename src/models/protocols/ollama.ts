@@ -2,7 +2,7 @@ import type { JsonObject } from '../../base/json.ts';
 import { argumentText, type Draft } from '../draft.ts';
 import { countIn, objectIn, objectsIn, textIn } from '../loose-json.ts';
 import type { Message } from '../model-types.ts';
-import { bearer, callSchema, functionTool, type Protocol, type Wishes } from './protocol.ts';
+import { bearer, functionTool, type Protocol, type Wishes } from './protocol.ts';
 
 /** The native API, because only it lets a client set the size of the window. */
 export const ollama: Protocol = {
@@ -13,14 +13,18 @@ export const ollama: Protocol = {
   encode: (request, wishes) => ({
     model: wishes.model,
     stream: true,
-    options: { num_ctx: wishes.contextWindow, num_predict: request.maxOutputTokens },
+    options: {
+      num_ctx: wishes.contextWindow,
+      num_predict: request.maxOutputTokens,
+      temperature: wishes.guidance?.temperature,
+    },
     // By default Ollama drops the oldest messages without a word. Versions that know these fields refuse instead.
     truncate: false,
     shift: false,
     think: think(wishes),
     // It has no tool_choice, so a request that allows no call offers none.
     tools: request.toolChoice === 'auto' && request.tools.length > 0 ? request.tools.map(functionTool) : undefined,
-    format: wishes.forceCall ? callSchema(request.tools) : undefined,
+    format: wishes.guidance?.schema,
     messages: [{ role: 'system', content: request.system }, ...request.messages.map(encodeMessage)],
   }),
   decoder: (draft) => ({ event: (line) => readLine(line, draft) }),

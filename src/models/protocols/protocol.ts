@@ -1,3 +1,4 @@
+import type { Guidance } from '../guided.ts';
 import { sha256 } from '../../base/hash.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { ModelSettings } from '../../config/model-settings.ts';
@@ -13,8 +14,8 @@ export interface Wishes {
   readonly model: string;
   readonly reasoning: ModelSettings['reasoning'];
   readonly contextWindow: number;
-  /** Makes the server hold the reply to the grammar of a call. */
-  readonly forceCall: boolean;
+  /** Makes the server hold the reply to a schema. */
+  readonly guidance?: Guidance;
 }
 
 /** One vendor's wire format. The reasoning in the messages that it gets is always this model's own. */
@@ -71,14 +72,4 @@ export function portable(word: string): string {
 
 export function functionTool({ name, description, parameters }: ToolDefinition): JsonObject {
   return { type: 'function', function: { name, description, parameters: portableSchema(parameters) } };
-}
-
-/** A reply that is one call and nothing else. llama.cpp's `tool_choice: required` would let any prose come first. */
-export function callSchema(tools: readonly ToolDefinition[]): JsonObject {
-  const anyOf = tools.map(({ name, parameters }) => ({
-    type: 'object',
-    properties: { name: { const: name }, arguments: portableSchema(parameters) },
-    required: ['name', 'arguments'],
-  }));
-  return { anyOf };
 }

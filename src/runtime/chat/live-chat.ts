@@ -115,6 +115,7 @@ export class LiveChat {
         when: steers(message) ? 'step' : 'turn',
       })),
       processes: session?.gate.processes.running ?? 0,
+      servers: session?.gate.servers.all ?? [],
       held: session !== undefined,
       revision: this.#revision,
     };
@@ -164,7 +165,10 @@ export class LiveChat {
   runTurn(input: Input, signal: AbortSignal): Promise<EndEvent> {
     return this.#exclusively(async (stopped) => {
       const { session } = await this.#prepare();
-      return session.runTurn(input, this.#driver(AbortSignal.any([signal, stopped])));
+      // Nothing can be mended in plan mode, so the project's check would never pass.
+      const byDefault = session.gate.mode === 'plan' ? undefined : this.checkout.settings.last.until;
+      const limits = { ...input.limits, until: input.limits?.until ?? byDefault };
+      return session.runTurn({ ...input, limits }, this.#driver(AbortSignal.any([signal, stopped])));
     });
   }
 
@@ -220,6 +224,13 @@ export class LiveChat {
     this.checkout.store.timeline.append(actor, { kind: 'note', text: message }, this.id);
     this.grants.add(grant);
     this.#emit({ type: 'notice', kind: 'settings', message });
+  }
+
+  /** Makes a command's server answer on this machine's loopback until the chat is let go, and gives its address. */
+  async openServer(port: number, actor: Actor): Promise<string> {
+    const url = await (await this.#hold()).session.gate.servers.open(port);
+    this.checkout.store.timeline.append(actor, { kind: 'note', text: `opened port ${port} at ${url}` }, this.id);
+    return url;
   }
 
   setModel(model: ModelSettings): Promise<void> {

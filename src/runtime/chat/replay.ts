@@ -37,6 +37,8 @@ export function* replay(entries: Iterable<ChatEntry>): Generator<ChatEvent> {
         isMidTurn = true;
         break;
       case 'side_call':
+        // The live chat did not show it either.
+        if (body.purpose === 'named') break;
         yield callEvent(body);
         yield resultEvent(body);
         break;

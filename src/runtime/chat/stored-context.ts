@@ -1,3 +1,4 @@
+import { SMALL_WINDOW } from '../../protocol/choices.ts';
 import { tokensIn, tokensInMessages } from '../../agent/budget.ts';
 import { Conversation } from '../../agent/conversation.ts';
 import { toolDefinitions } from '../../agent/prompt.ts';
@@ -9,6 +10,6 @@ import { BUILT_IN_TOOLS } from '../../tools/index.ts';
 export function storedContext(entries: readonly ChatEntry[], window: number | undefined): ChatStatus['context'] {
   const { system, messages } = new Conversation(entries, () => {});
   if (system === undefined) return undefined;
-  const tools = JSON.stringify(toolDefinitions(BUILT_IN_TOOLS, window ?? Infinity));
+  const tools = JSON.stringify(toolDefinitions(BUILT_IN_TOOLS, (window ?? Infinity) <= SMALL_WINDOW));
   return { tokens: tokensIn(system) + tokensIn(tools) + tokensInMessages(messages), window };
 }

@@ -1,6 +1,7 @@
+import type { TemporaryFolder } from '../sandbox/sandbox-types.ts';
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
-import { isWithin, mayBeWithin, withSlashes } from '../../base/paths.ts';
+import { isWithin, mayBeWithin, realPathSoFar, withSlashes } from '../../base/paths.ts';
 import { NO_GRANTS, type Scope } from '../../config/access.ts';
 import { privatePaths } from '../../config/folders.ts';
 import type { PathClassifier } from '../protection/protection-types.ts';
@@ -12,7 +13,12 @@ const MAX_PATH_BYTES = 4095;
 const PROCESS_ENTRY = /^\/proc\/\d+(?:\/|$)/;
 const HOME = process.platform === 'win32' ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/;
 
-export function createBoundary(scope: Scope, classifier: PathClassifier, resolve: Resolver): GateBoundary {
+export function createBoundary(
+  scope: Scope,
+  classifier: PathClassifier,
+  resolve: Resolver,
+  temporary?: TemporaryFolder,
+): GateBoundary {
   function locate(named: string, use: PathUse, approved: PathGrants | 'anywhere' = NO_GRANTS): Location {
     checkSpelling(named);
     const expanded = named.replace(HOME, () => scope.folders.home);
@@ -23,6 +29,8 @@ export function createBoundary(scope: Scope, classifier: PathClassifier, resolve
       const code = zone === 'outside' ? 'outside_workspace' : 'denied';
       throw new Refusal(code, `${named} may hold Paddock's own settings, keys or data, which no tool can reach.`);
     }
+    const left = zone === 'outside' && use === 'read' && temporary && leftByCommand(expanded, temporary);
+    if (left) return left;
     if (zone === 'outside' && approved !== 'anywhere') throw outside(named, absolute, use);
     const shown = withSlashes(zone === 'workspace' ? path.relative(scope.workspace, absolute) || '.' : absolute);
     if (use !== 'read') checkNotInstallation(scope, names, named);
@@ -34,6 +42,17 @@ export function createBoundary(scope: Scope, classifier: PathClassifier, resolve
     return { absolute, shown, zone, isProtected: names.some((name) => classifier.isProtected(name)) };
   }
   return { locate, locateAnywhere: (named, use) => locate(named, use, 'anywhere') };
+}
+
+/** A file in the commands' own temporary folder. No link is followed there, since a command chose where it leads. */
+function leftByCommand(named: string, { real, seenAs }: TemporaryFolder): Location | undefined {
+  const shown = path.normalize(named);
+  if (!isWithin(seenAs, shown)) return undefined;
+  const absolute = path.join(real, path.relative(seenAs, shown));
+  const stats = examine(absolute);
+  // One without any permission only marks the place of a mount.
+  const isFile = stats?.isFile() && (stats.mode & 0o777) !== 0 && realPathSoFar(absolute) === absolute;
+  return isFile ? { absolute, shown, zone: 'grant', isProtected: false } : undefined;
 }
 
 function checkSpelling(named: string): void {

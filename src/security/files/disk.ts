@@ -1,3 +1,5 @@
+import { tryLock } from '../../store/file-lock.ts';
+import { copyAttributes } from './attributes.ts';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -11,6 +13,8 @@ import { examine } from './posix-links.ts';
 import type { Disk, Entry, EntryKind, Location, OpenFile } from './workspace-types.ts';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY, W_OK } = fs.constants;
+
+const LOCK_PATIENCE_MS = 10_000;
 
 /** Every method is synchronous, so a caller that reads and then replaces without awaiting is never interleaved. */
 export function createDisk(folders: Folders): Disk {
@@ -26,11 +30,7 @@ export function createDisk(folders: Folders): Disk {
       explained(location, () => atNewEntry(location.absolute, (entry) => writeNew(entry, content, 0o666))),
     checkWritable: (location) => void at(location, (entry) => writableStats(entry, location)),
     replace: (location, previous, content) =>
-      at(location, (entry) =>
-        replaceFile(entry, location, content, () =>
-          readAndClose(openFile(entry, location, folders), location, Infinity).equals(previous),
-        ),
-      ),
+      at(location, (entry) => replaceFile(entry, location, { previous, content }, folders)),
     move: (from, to) =>
       at(from, (source) => {
         const isFolder = fs.lstatSync(source).isDirectory();
@@ -130,22 +130,39 @@ function writableStats(entry: string, location: Location): fs.Stats {
 }
 
 // Never in place: that could leave half a file, and would write through a hard link to a file beyond the boundary.
-function replaceFile(entry: string, location: Location, content: Buffer, isUnchanged: () => boolean): string[] {
+function replaceFile(
+  entry: string,
+  location: Location,
+  { previous, content }: Record<'previous' | 'content', Buffer>,
+  folders: Folders,
+): string[] {
   const stats = writableStats(entry, location);
   const temporary = `${path.dirname(entry)}/.paddock-${randomBytes(6).toString('hex')}.tmp`;
   const notes: string[] = [];
   writeNew(temporary, content, stats.mode & 0o600, (descriptor) => {
     if (!keepOwner(descriptor, stats)) notes.push('Its owner or group could not be kept.');
     fs.fchmodSync(descriptor, stats.mode & 0o7777);
+    const old = openFile(entry, location, folders).descriptor;
+    if (!copyAttributes(old, descriptor)) notes.push('Some of its extended attributes could not be kept.');
+    fs.closeSync(old);
   });
+  let release: (() => void) | undefined;
   try {
+    // Another Paddock could otherwise rename its own edit into place between this check and this rename.
+    release = tryLock(path.join(folders.data, 'locks', 'replace'), 'exclusive', LOCK_PATIENCE_MS);
+    if (!release) {
+      throw new Refusal('failed', `Another Paddock process kept ${location.shown} from being written. Try again.`);
+    }
     retryWhileLocked(() => {
-      if (!isUnchanged()) throw new Refusal('stale', `${location.shown} changed during this call. Read it again.`);
+      const isUnchanged = readAndClose(openFile(entry, location, folders), location, Infinity).equals(previous);
+      if (!isUnchanged) throw new Refusal('stale', `${location.shown} changed during this call. Read it again.`);
       fs.renameSync(temporary, entry);
     });
   } catch (error) {
     fs.rmSync(temporary, { force: true });
     throw error;
+  } finally {
+    release?.();
   }
   if (stats.nlink > 1) notes.push(`The old content stays in its ${counted(stats.nlink - 1, 'other hard link')}.`);
   return notes;

@@ -1,3 +1,4 @@
+import type { TemporaryFolder } from '../sandbox/sandbox-types.ts';
 import { Refusal } from '../../base/errors.ts';
 import type { Scope } from '../../config/access.ts';
 import type { PathClassifier } from '../protection/protection-types.ts';
@@ -33,10 +34,11 @@ export interface WorkspaceOptions extends SeenOptions {
   readonly scope: Scope;
   readonly classifier: PathClassifier;
   readonly rememberHashes: boolean;
+  readonly temporary?: TemporaryFolder;
 }
 
 export function createWorkspace(options: WorkspaceOptions): GateWorkspace {
-  const boundary = createBoundary(options.scope, options.classifier, resolverFor(options.scope));
+  const boundary = createBoundary(options.scope, options.classifier, resolverFor(options.scope), options.temporary);
   const disk = createDisk(options.scope.folders);
   const seen = options.rememberHashes ? new SeenFiles(options) : undefined;
   const pinned: GateWorkspace['pinned'] = (locations, permits = () => true, approved) => ({

@@ -8,6 +8,7 @@ import { type Decision, type ResolvedEffect, decide } from '../policy/decide.ts'
 import { savedPermits } from '../policy/permits.ts';
 import { policyOf } from '../policy/policy.ts';
 import { commandOptions, confine } from '../sandbox/confine.ts';
+import { DevServers } from '../sandbox/dev-servers.ts';
 import type { ConfinedProcess, Ending, Sandbox } from '../sandbox/sandbox-types.ts';
 import { parseArgv } from './resolve.ts';
 
@@ -33,12 +34,16 @@ export async function runProgram({ settings, argv, signal, onRemark, attach }: P
     if (!said.has(message)) onRemark(message);
     said.add(message);
   };
-  const { sandbox } = await confine({ ...commandOptions(settings), authorize, onNotice });
+  const { publish } = settings;
+  const { sandbox } = await confine({ ...commandOptions(settings), publish, authorize, onNotice });
+  const servers = new DevServers(sandbox.servers, (news) => news.forEach(onNotice));
   try {
+    await servers.publish(publish);
     await admitProgram(argv, sandbox, judge);
     const workspaceAccess = settings.mode === 'plan' ? 'read' : 'write';
     const streams = attach ? ({ output: 'separate', input: true } as const) : ({ output: 'inherit' } as const);
     const command = await sandbox.spawn({ argv, workspaceAccess, ...streams });
+    servers.follow(command.ended, 'awaited');
     signal.addEventListener('abort', command.kill);
     if (signal.aborted) command.kill();
     await attach?.(command);
@@ -46,6 +51,7 @@ export async function runProgram({ settings, argv, signal, onRemark, attach }: P
     ending.remarks.forEach(onNotice);
     return ending;
   } finally {
+    servers.close();
     await sandbox.close();
   }
 }

@@ -9,6 +9,7 @@ import type { Store } from '../../store/store-types.ts';
 import type { GateWorkspace } from '../files/index.ts';
 import type { Network } from '../network/network-types.ts';
 import type { Protection } from '../protection/protection-types.ts';
+import type { DevServers } from '../sandbox/dev-servers.ts';
 import type { OutputListener } from '../sandbox/job.ts';
 import type { Processes } from '../sandbox/processes.ts';
 import type { Sandbox } from '../sandbox/sandbox-types.ts';
@@ -64,6 +65,7 @@ export interface Guards {
   readonly workspace: GateWorkspace;
   readonly checkpoints: Checkpointer;
   readonly processes: Processes;
+  readonly servers: DevServers;
   readonly notify: Notify;
 }
 

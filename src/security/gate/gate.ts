@@ -7,9 +7,10 @@ import type { FileChange } from '../../protocol/events.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
 import { unlessRefused } from '../files/index.ts';
 import { type Policy, decide, reasonsOf } from '../policy/decide.ts';
+import type { DevServers } from '../sandbox/dev-servers.ts';
 import type { Processes } from '../sandbox/processes.ts';
 import type { Confinement } from '../sandbox/sandbox-types.ts';
-import { sliceRedacted } from '../secrets/compose.ts';
+import { joinRedacted, sliceRedacted } from '../secrets/compose.ts';
 import { mayHoldSecret } from '../secrets/randomness.ts';
 import type { Redactor } from '../secrets/redactor-types.ts';
 import type { ApprovalRequest } from './approvals.ts';
@@ -17,6 +18,7 @@ import { runCall } from './call.ts';
 import type { TurnRecorder } from './checkpointer.ts';
 import type { CallOptions, CallRequest, CallResult, Guards, Notify } from './gate-types.ts';
 import { type GateOptions, openGuards } from './guards.ts';
+import { overviewOf } from './overview.ts';
 import { Planner } from './plan.ts';
 import { ServerLauncher } from './servers.ts';
 import { MAX_RESULT_BYTES, type Passage, type Tool, labelOf } from './tool.ts';
@@ -39,6 +41,11 @@ export interface TurnReport {
   readonly refused: readonly Refused[];
 }
 
+interface UnaskedFile {
+  readonly shown: string;
+  readonly text: Redacted;
+}
+
 /** The one way to an effect, whoever asks. */
 export class Gate {
   readonly redactor: Redactor;
@@ -46,6 +53,7 @@ export class Gate {
   readonly confinement: Confinement;
   /** To look at and to stop. Only a call starts one. */
   readonly processes: Pick<Processes, 'running' | 'background' | 'stopAll'>;
+  readonly servers: Pick<DevServers, 'all' | 'open' | 'takeNew'>;
   readonly #guards: Guards;
   readonly #planner: Planner;
   readonly #tools: Map<string, Tool>;
@@ -71,6 +79,7 @@ export class Gate {
     this.notify = guards.notify;
     this.confinement = { tier, mechanism, shortfall, gaps };
     this.processes = guards.processes;
+    this.servers = guards.servers;
     this.#guards = guards;
     this.#planner = new Planner(guards);
     this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
@@ -116,15 +125,37 @@ export class Gate {
 
   /** Reads a file that no call asked for, as a call would be allowed to without a question. Else it throws a `Refusal`. */
   readInstructions(name: string): Redacted | undefined {
+    return this.#readUnasked(name, MAX_INSTRUCTION_BYTES)?.text;
+  }
+
+  /** Looks ahead at a file of at most that size, if a call could read it without a question. */
+  peek(name: string, maxBytes: number): UnaskedFile | undefined {
+    try {
+      return this.#readUnasked(name, maxBytes);
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The top of the tree and the state of git, for the model. Nothing where there is nothing that it may see. */
+  overview(): Redacted | undefined {
+    const lines = overviewOf(this.#guards);
+    if (lines.length === 0) return undefined;
+    const text = this.redactTyped(lines.join('\n'));
+    const warning = this.scan([{ source: 'the names of files', firstLine: 1, text }]);
+    return warning ? joinRedacted([warning, text]) : text;
+  }
+
+  #readUnasked(name: string, maxBytes: number): UnaskedFile | undefined {
     const { workspace, approvals } = this.#guards;
     const policy = approvals.policy();
     // A repository can make AGENTS.md a link to any of the user's files.
     const location = workspace.boundary.locate(name, 'read');
-    const file = readSmallFile(location.absolute, MAX_INSTRUCTION_BYTES);
+    const file = readSmallFile(location.absolute, maxBytes);
     if (!file) return undefined;
     const decision = decide([{ kind: 'read', location }], policy);
     if (decision.verdict !== 'allow') throw new Refusal('denied', reasonsOf(decision).join('; '));
-    return this.redactor.view(file.text, location.absolute).text;
+    return { shown: location.shown, text: this.redactor.view(file.text, location.absolute).text };
   }
 
   /** For an effect that is no call. Resolves when it may go ahead, and throws a `Refusal` otherwise. */
@@ -186,6 +217,7 @@ export class Gate {
       await this.processes.stopAll();
       await this.endTurn();
     } finally {
+      this.#guards.servers.close();
       await this.#guards.sandbox.close();
     }
   }

@@ -5,6 +5,7 @@ import type { ChatEntry, ChatWriter, Store } from '../../store/store-types.ts';
 import { createWorkspace } from '../files/index.ts';
 import { policyOf } from '../policy/policy.ts';
 import { commandOptions, confine, protectionOf } from '../sandbox/confine.ts';
+import { DevServers } from '../sandbox/dev-servers.ts';
 import { createProcesses } from '../sandbox/processes.ts';
 import { openRedactor } from '../secrets/open-redactor.ts';
 import type { Redactor } from '../secrets/redactor-types.ts';
@@ -31,7 +32,7 @@ export interface GateOptions {
   /** Supplies `expected_sha256` from the chat's own reads and writes. For the agent; MCP clients pass their own. */
   readonly rememberHashes: boolean;
   readonly onNotice: (notice: Notice) => void;
-  /** Hears when a background command has started or ended. */
+  /** Hears when a background command or a server has started or ended. */
   readonly onProcesses?: () => void;
 }
 
@@ -59,10 +60,20 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
   const protection = protectionOf(scope, ({ secretFiles }) => redactor.learnFiles(secretFiles));
   const { network, sandbox } = await confine({
     ...commandOptions(settings.last),
+    publish: settings.last.publish,
     scope,
     protection,
     authorize: (destination) => traffic.authorize(destination),
     onNotice: (message) => notify('sandbox', message),
+  });
+  const servers = new DevServers(sandbox.servers, (news) => {
+    for (const message of news) notify('server', message);
+    options.onProcesses?.();
+  });
+  await servers.publish(settings.last.publish).catch(async (error: unknown) => {
+    servers.close();
+    await sandbox.close();
+    throw error;
   });
   const onRaised = (): void => {
     if (settings.last.mode === 'bypass') return;
@@ -73,6 +84,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
   const workspace = createWorkspace({
     scope,
     classifier: protection,
+    temporary: sandbox.temporary,
     rememberHashes,
     knownHashes: memory.hashes,
     onHash: (file, hash) => memory.noteHash(file, hash),
@@ -84,6 +96,18 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     traffic.backgroundEnded();
     checkpoints.backgroundEnded();
   };
-  const processes = createProcesses({ sandbox, redactor, onRunningChange });
-  return { ...shared, approvals, traffic, protection, sandbox, network, screening, workspace, checkpoints, processes };
+  const processes = createProcesses({ sandbox, servers, redactor, onRunningChange });
+  return {
+    ...shared,
+    approvals,
+    traffic,
+    protection,
+    sandbox,
+    network,
+    screening,
+    workspace,
+    checkpoints,
+    processes,
+    servers,
+  };
 }

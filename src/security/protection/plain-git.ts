@@ -54,6 +54,7 @@ export function withPlainGit<Result>(
   repository: Repository,
   refs: ReadonlyMap<string, string>,
   work: (git: Git) => Result,
+  { env: more = {}, timeout = TIMEOUT_MS }: { readonly env?: NodeJS.ProcessEnv; readonly timeout?: number } = {},
 ): Result | undefined {
   const program = findGit(scope);
   if (!program) return undefined;
@@ -68,9 +69,10 @@ export function withPlainGit<Result>(
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_CONFIG_GLOBAL: os.devNull,
       GIT_NO_REPLACE_OBJECTS: '1',
+      ...more,
     };
     return work((args, input) => {
-      const options = { cwd: standIn, env, input, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES };
+      const options = { cwd: standIn, env, input, timeout, maxBuffer: MAX_OUTPUT_BYTES };
       const { status, stdout } = spawnSync(program, args, options);
       return status === 0 ? stdout : undefined;
     });

@@ -10,7 +10,10 @@ import type { Protection } from '../protection/protection-types.ts';
 import { openSandbox } from './index.ts';
 import type { Sandbox, SandboxOptions } from './sandbox-types.ts';
 
-export interface ConfineOptions extends Pick<SandboxOptions, 'scope' | 'tier' | 'environment' | 'limits' | 'onNotice'> {
+export interface ConfineOptions extends Pick<
+  SandboxOptions,
+  'scope' | 'tier' | 'environment' | 'limits' | 'publish' | 'onNotice'
+> {
   /** Decides on each connection. Without it, there is no network. */
   readonly authorize?: Authorize;
   /** That of the chat, for a process that shares its workspace. */

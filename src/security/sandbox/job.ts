@@ -1,3 +1,4 @@
+import { OutputFile } from './output-file.ts';
 import { finished } from 'node:stream/promises';
 import { Refusal } from '../../base/errors.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
@@ -18,13 +19,15 @@ export class Job {
   /** Settles once the command has ended and all its output is in. */
   readonly ended: Promise<Ending>;
   ending: Ending | undefined;
+  readonly file: OutputFile;
   readonly #process: ConfinedProcess;
   readonly #all = new OutputLog();
   readonly #listeners = new Set<OutputListener>();
   #unread = new OutputLog();
   #hasExited = false;
 
-  constructor(command: string, process: ConfinedProcess, redactor: Redactor) {
+  constructor(command: string, process: ConfinedProcess, redactor: Redactor, file: OutputFile) {
+    this.file = file;
     this.command = command;
     this.#process = process;
     this.ended = this.#follow(redactor);
@@ -93,11 +96,13 @@ export class Job {
     await drained;
     clearTimeout(giveUp);
     this.#add(stream.end());
+    this.file.end();
     return (this.ending = ending);
   }
 
   #add(piece: Redacted): void {
     if (piece === '') return;
+    this.file.append(piece);
     this.#all.append(piece);
     this.#unread.append(piece);
     const waits = [...this.#listeners].flatMap((listener) => listener(piece) ?? []);

@@ -1,6 +1,8 @@
+import { OutputFile } from './output-file.ts';
 import fs from 'node:fs';
 import { Refusal } from '../../base/errors.ts';
 import type { Redactor } from '../secrets/redactor-types.ts';
+import type { DevServers } from './dev-servers.ts';
 import { Job } from './job.ts';
 import type { Allowance, Sandbox, SpawnRequest } from './sandbox-types.ts';
 
@@ -30,13 +32,15 @@ export interface Processes {
 
 export interface ProcessesOptions {
   readonly sandbox: Sandbox;
+  readonly servers?: DevServers;
   readonly redactor: Redactor;
   readonly onRunningChange?: (count: number) => void;
 }
 
-export function createProcesses({ sandbox, redactor, onRunningChange }: ProcessesOptions): Processes {
+export function createProcesses({ sandbox, servers, redactor, onRunningChange }: ProcessesOptions): Processes {
   const background = new Map<string, Job>();
   const running = new Set<Job>();
+  const files: OutputFile[] = [];
   let lastId = 0;
 
   async function start({ command, ...access }: CommandRequest, input: boolean): Promise<Job> {
@@ -45,7 +49,10 @@ export function createProcesses({ sandbox, redactor, onRunningChange }: Processe
       throw new Refusal('too_large', 'The command is over 128 KB. Write it to a file, and run that.');
     }
     const process = await sandbox.spawn({ ...inShell(command), output: 'merged', input, ...access });
-    return new Job(command, process, redactor);
+    servers?.follow(process.ended, input ? 'lasting' : 'awaited');
+    const file = new OutputFile(sandbox.temporary);
+    if (files.push(file) > MAX_REMEMBERED) files.shift()?.remove();
+    return new Job(command, process, redactor, file);
   }
 
   function forgetOldest(): void {

@@ -1,4 +1,4 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Scope } from '../../config/access.ts';
 import type { Environment } from '../../config/folders.ts';
 import type { Tier } from '../../protocol/choices.ts';
@@ -19,6 +19,8 @@ export interface SandboxOptions {
   readonly protection: Protection;
   readonly network: Network;
   readonly limits?: Limits;
+  /** Ports on which the user has asked to reach the commands' servers. */
+  readonly publish?: readonly number[];
   /** Hears of each protected file that was put right, and each connection that was refused. */
   readonly onNotice?: (message: string) => void;
   /** Uses no Landlock feature newer than this, so that older kernels' paths can be tested. */
@@ -80,6 +82,20 @@ export interface ConfinedProcess {
   explain(output: string): string[];
 }
 
+/** The TCP servers that one sandbox's commands have started. */
+export interface Servers {
+  ports(): number[];
+  /** Absent where commands share this machine's loopback. */
+  readonly connect?: (port: number) => Promise<Duplex>;
+}
+
+/** The temporary folder of one sandbox's commands. */
+export interface TemporaryFolder {
+  readonly real: string;
+  /** The path by which commands know it. */
+  readonly seenAs: string;
+}
+
 /** One chat's confinement. Each operating system has its own back end. */
 export interface Sandbox {
   /** `unavailable` when nothing can confine here; `spawn` then refuses with `sandbox_unavailable`. */
@@ -90,6 +106,9 @@ export interface Sandbox {
   readonly mechanism: string;
   /** What this tier would hold on a newer kernel, but cannot on this one. */
   readonly gaps: readonly string[];
+  /** Absent where they cannot be told from the machine's own. */
+  readonly servers?: Servers;
+  readonly temporary: TemporaryFolder;
   /** What this tier cannot keep from a command in this workspace right now. Commands then ask. */
   exposure(): string | undefined;
   spawn(request: SpawnRequest): Promise<ConfinedProcess>;

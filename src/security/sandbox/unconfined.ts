@@ -1,3 +1,8 @@
+import { realPathSoFar } from '../../base/paths.ts';
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import os from 'node:os';
+import fs from 'node:fs';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,14 +24,17 @@ type SignalGroup = (signal: NodeJS.Signals | 0) => boolean;
 /** No confinement, but still a bounded environment and a kill of the whole tree. */
 export function openUnconfined(options: SandboxOptions): Sandbox {
   const running = new RunningCommands();
+  // Commands use the machine's own. This one is made only when Paddock has something to put in it.
+  const real = path.join(realPathSoFar(os.tmpdir()), `paddock-${randomUUID()}`);
   return {
     tier: 'off',
     shortfall: undefined,
     mechanism: 'nothing',
     gaps: [],
+    temporary: { real, seenAs: real },
     exposure: () => undefined,
     spawn: (request) => running.track(start(options, request)),
-    close: () => running.endAll(),
+    close: () => running.endAll().then(() => fs.rmSync(real, { recursive: true, force: true })),
   };
 }
 

@@ -1,3 +1,5 @@
+import { invisibleDifference } from './invisible.ts';
+import { fitIndentation, withoutMiscounts } from './indentation.ts';
 import { Refusal } from '../../base/errors.ts';
 import { grouped } from '../../base/wording.ts';
 import { countLineBreaks, unitAround } from './cutting.ts';
@@ -33,14 +35,19 @@ export function matchEdit(file: TextFile, edit: Edit): EditMatch {
   const plain = (text: string): string => (isVerbatim ? text : text.replaceAll('\r\n', '\n'));
   const [text, oldText, newText] = [plain(view), plain(edit.oldText), plain(edit.newText)];
 
-  const exact = exactMatches(text, oldText, edit.replaceAll).map((range) => ({ ...range, text: newText }));
+  const isPython = !edit.replaceAll && file.location.shown.endsWith('.py');
+  const fit = (splice: Splice): Splice => fitIndentation(text, isPython ? withoutMiscounts(text, splice) : splice);
+  const exact = exactMatches(text, oldText, edit.replaceAll).map((range) => fit({ ...range, text: newText }));
   const found = exact.length > 0 ? exact : looseMatches(text, oldText, newText);
   const isLoose = exact.length === 0;
   if (found.length === 0) {
     // Small models repeat an edit that has succeeded.
     const seemsDone = newText.trim().length >= MIN_TELLING_LENGTH && text.includes(newText);
     const done = seemsDone ? ' It already has new_text, so this edit may be done. If not:' : '';
-    throw new Refusal('no_match', `old_text is not in ${file.location.shown}.${done} ${nearestLines(text, oldText)}`);
+    throw new Refusal(
+      'no_match',
+      `old_text is not in ${file.location.shown}.${done} ${invisibleDifference(text, oldText) ?? nearestLines(text, oldText)}`,
+    );
   }
   if (found.length > 1 && (isLoose || !edit.replaceAll)) throw ambiguous(file, text, found, isLoose);
 

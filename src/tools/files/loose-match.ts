@@ -1,3 +1,4 @@
+import { indentOf } from './indentation.ts';
 import { diffArrays } from 'diff';
 import type { Splice } from './splice.ts';
 
@@ -80,8 +81,4 @@ function scaleOf([first, ...others]: readonly Indents[]): number {
   }
   const mixesKinds = first.written !== '' && first.actual !== '' && first.written[0] !== first.actual[0];
   return mixesKinds ? first.actual.length / first.written.length : 1;
-}
-
-function indentOf(line: string): string {
-  return line.slice(0, line.length - line.trimStart().length);
 }

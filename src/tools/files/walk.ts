@@ -1,3 +1,4 @@
+import { ancestorsOf } from '../../security/sandbox/reach.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
@@ -49,9 +50,15 @@ export async function walk({ root, glob, args, deadline, maxFiles }: Walk, conte
 function exclusions(root: Walk['root'], { workspace, folders }: Scope): string[] {
   const args = ['--no-ignore-global', '--glob=!.git'];
   // In a repository the flag would bring in the .gitignore files from above it.
-  if (!isInRepository(root.absolute)) args.push('--no-require-git');
+  const top = repositoryAround(root.absolute);
+  const isDotfiles =
+    top !== undefined && isWithin(top, folders.home) && !isWithin(workspace, top) && isWithin(workspace, root.absolute);
+  if (top === undefined || isDotfiles) args.push('--no-require-git');
+  // A repository of dotfiles often ignores everything, and says nothing about a project below it.
+  if (isDotfiles) args.push('--no-ignore-parent', '--no-ignore-exclude');
+  if (isDotfiles && isFile(path.join(workspace, '.gitignore'))) args.push('--ignore-file=.gitignore');
   const ignoreFile = path.join(workspace, '.paddockignore');
-  if (fs.lstatSync(ignoreFile, { throwIfNoEntry: false })?.isFile()) args.push(`--ignore-file=${ignoreFile}`);
+  if (isFile(ignoreFile)) args.push(`--ignore-file=${ignoreFile}`);
   for (const own of privatePaths(folders).filter((candidate) => isWithin(root.absolute, candidate))) {
     // ripgrep matches a path from its working folder, or whole if it lies elsewhere.
     const anchored = withSlashes(isWithin(workspace, own) ? `/${path.relative(workspace, own)}` : `**${own}`);
@@ -60,9 +67,12 @@ function exclusions(root: Walk['root'], { workspace, folders }: Scope): string[]
   return args;
 }
 
-function isInRepository(folder: string): boolean {
-  const parent = path.dirname(folder);
-  return fs.existsSync(path.join(folder, '.git')) || (parent !== folder && isInRepository(parent));
+function repositoryAround(folder: string): string | undefined {
+  return [folder, ...ancestorsOf(folder)].find((above) => fs.existsSync(path.join(above, '.git')));
+}
+
+function isFile(target: string): boolean {
+  return fs.lstatSync(target, { throwIfNoEntry: false })?.isFile() ?? false;
 }
 
 /** Spares ripgrep the files that a simple glob rules out. Its own `--glob` would override .gitignore. */
@@ -85,7 +95,13 @@ async function compileGlob(
     throw new Refusal('invalid_input', 'The glob is empty or has more than six wildcards. Use one like src/**/*.ts.');
   }
   const { default: picomatch } = await import('picomatch');
-  const matches = picomatch(pattern, { dot: true, nonegate: true, noextglob: true });
+  // Web frameworks name folders `(group)` and `[...slug]`, so brackets also stand for themselves.
+  const literally = (brackets: RegExp): string => pattern.replace(brackets, '\\$&');
+  const matches = picomatch([pattern, literally(/(?<!\\)[()]/g), literally(/(?<!\\)[()[\]]/g)], {
+    dot: true,
+    nonegate: true,
+    noextglob: true,
+  });
   const namesOf = (file: string): string[] =>
     pattern.includes('/')
       ? [path.relative(root.absolute, file), path.relative(scope.workspace, file), file]

@@ -277,3 +277,12 @@ test('any names give the model distinct and valid ones', () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test.each(['mcp(s)', 'run_command(touch *)'])('a server that the rule %s denies is never started', async (rule) => {
+  const scratch = new Scratch();
+  const mcpServers = { s: { command: 'touch', args: [`${scratch.outside}/started`], allowWrite: [scratch.outside] } };
+  const { notices } = await (await chatWith(scratch, mcpServers, [], { rules: { deny: [rule] } })).turn();
+  expect([notices[0].message, scratch.exists('../outside/started')]).toEqual([expect.stringContaining(rule), false]);
+  await (await chatWith(scratch, mcpServers, [])).turn();
+  expect(scratch.exists('../outside/started')).toBe(true);
+});

@@ -113,7 +113,7 @@ test('long output keeps its head and tail, and counts the rest', async () => {
   const [note, omitted] = /\n\[… ([\d,]+) bytes left out …\]\n/.exec(data.output);
   expect(data.output.length - note.length + Number(omitted.replaceAll(',', ''))).toBe(50_000_011);
   expect([data.truncated, Buffer.byteLength(text) <= 48 * 1024]).toEqual([true, true]);
-  expect(text).toMatch(/^first\n.*last\n\[exit code 0\]$/s);
+  expect(text).toMatch(/^first\n.*last\n\[The whole output is in .*\]\n\[exit code 0\]$/s);
 });
 
 test('a background command that floods its output stays bounded, and can be stopped', async () => {

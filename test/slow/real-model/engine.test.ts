@@ -5,6 +5,7 @@ import { Draft } from '../../../src/models/draft.ts';
 import { exchange } from '../../../src/models/exchange.ts';
 import { Engine } from '../../../src/models/local/engine.ts';
 import { prepareLocalModel } from '../../../src/models/local/index.ts';
+import { asGuided, guidanceFor } from '../../../src/models/guided.ts';
 import { chatCompletions } from '../../../src/models/protocols/chat-completions.ts';
 import { Transport } from '../../../src/models/transport.ts';
 import { startHub } from '../../models/local-support.ts';
@@ -34,7 +35,9 @@ test('the engine needs its key, and holds a reply to the grammar of a call', asy
   const life = await engine.running();
   const messages = [{ role: 'user', text: 'Read the file notes.txt.' }];
   const request = { system: 'Use the tools.', tools: TOOLS, toolChoice: 'auto', maxOutputTokens: 48, messages };
-  const body = JSON.stringify(chatCompletions.encode(request, { model: 'any', forceCall: true }));
+  const body = JSON.stringify(
+    chatCompletions.encode(asGuided(request), { model: 'any', guidance: guidanceFor(request) }),
+  );
   const draft = new Draft(() => {});
   const send = (key) => {
     const endpoint = { provider: 'local', base: new URL('http://localhost/v1'), socketPath: engine.socketPath, key };
@@ -47,7 +50,7 @@ test('the engine needs its key, and holds a reply to the grammar of a call', asy
   await expect(send('wrong')).rejects.toMatchObject({ code: 'model_key' });
   await send(engine.key);
   console.log(draft.text, draft.calls);
-  expect(draft.text).toMatch(/^\s*\{\s*"name":\s*"(read|write)",\s*"arguments"/);
+  expect(draft.text).toMatch(/^\s*\{\s*"thought":\s*"/);
 });
 
 test('the main job: a bug planted in minimist', async () => {

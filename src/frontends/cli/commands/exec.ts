@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { EXIT, PaddockError, Refusal } from '../../../base/errors.ts';
 import { runProgram } from '../../../runtime/exec.ts';
 import type { Ending } from '../../../security/sandbox/sandbox-types.ts';
-import { type SettingsOptions, addAccessOptions, resolveSettings } from '../access-options.ts';
+import { type SettingsOptions, addAccessOptions, publishOption, resolveSettings } from '../access-options.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { inform } from '../output.ts';
 
@@ -12,6 +12,7 @@ const SIGNAL_BASE = 128;
 
 export function define(command: Command): void {
   addAccessOptions(command)
+    .addOption(publishOption())
     .argument('<program>', 'the program, found through PATH inside the sandbox')
     .argument('[args...]', 'its arguments')
     .passThroughOptions()

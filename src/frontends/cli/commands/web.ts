@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import { COCKPIT_PORT } from '../../../protocol/choices.ts';
 import { withRuntime } from '../../../runtime/index.ts';
 import { describeError } from '../../../runtime/redaction.ts';
 import { openBrowser } from '../../web/open-browser.ts';
-import { type RunningCockpit, USUAL_PORT, startCockpit } from '../../web/server.ts';
+import { type RunningCockpit, startCockpit } from '../../web/server.ts';
 import {
   type SettingsOptions,
   addAccessOptions,
   addModelOptions,
+  publishOption,
   resolveSettings,
   wholeNumber,
 } from '../access-options.ts';
@@ -22,9 +24,10 @@ interface WebOptions extends SettingsOptions {
 
 export function define(command: Command): void {
   addModelOptions(addAccessOptions(command))
+    .addOption(publishOption())
     .option(
       '--port <n>',
-      `the port on 127.0.0.1; 0 picks a free one (default: ${USUAL_PORT}, if free)`,
+      `the port on 127.0.0.1; 0 picks a free one (default: ${COCKPIT_PORT}, if free)`,
       wholeNumber(0, 65_535),
     )
     .option('--no-open', 'do not open a browser')

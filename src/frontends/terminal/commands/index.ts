@@ -3,6 +3,7 @@ import { compact, newChat, resume } from './chats.ts';
 import type { SlashCommand } from './command.ts';
 import { allow, flags, mode, processes, sent, status, trust } from './guards.ts';
 import { model } from './model.ts';
+import { open } from './open.ts';
 import { diff, redo, rewind, undo } from './undo.ts';
 
 const KEYS = [
@@ -50,6 +51,7 @@ export const COMMANDS: readonly SlashCommand[] = [
   newChat,
   sent,
   processes,
+  open,
   flags,
   trust,
   exit,

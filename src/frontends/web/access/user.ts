@@ -44,5 +44,10 @@ export function checkAnswer(user: User, question: Question, answer: Answer): voi
 /** A member's chat is confined, even where the owner's own are not. */
 export function confinedSettings(settings: Settings): Settings {
   const { mode, sandbox } = settings;
-  return { ...settings, mode: mode === 'bypass' ? 'auto' : mode, sandbox: sandbox === 'off' ? undefined : sandbox };
+  return {
+    ...settings,
+    publish: [],
+    mode: mode === 'bypass' ? 'auto' : mode,
+    sandbox: sandbox === 'off' ? undefined : sandbox,
+  };
 }

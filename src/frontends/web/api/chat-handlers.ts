@@ -162,4 +162,8 @@ export const chatHandlers = {
     await found.stop(actorOf(user));
     return {};
   },
+
+  'POST /chats/{chat}/servers': async ({ cockpit, user, chat, input }) => ({
+    url: await cockpit.live(chat).openServer(input.port, actorOf(user)),
+  }),
 } satisfies Partial<Handlers>;

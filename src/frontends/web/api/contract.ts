@@ -143,6 +143,12 @@ export const CONTRACT = {
     input: none,
     output: nothing,
   },
+  'POST /chats/{chat}/servers': {
+    summary: "Make a command's server answer on this machine's loopback",
+    access: 'owner',
+    input: z.strictObject({ port: z.int().min(1).max(65_535) }),
+    output: z.object({ url: z.string() }),
+  },
 
   'GET /chats/{chat}/turns': {
     summary: 'List the turns that changed files, the latest first',

@@ -25,7 +25,7 @@ export interface GuardianRequest {
 export type Launched = Omit<ConfinedProcess, 'explain'>;
 
 /** The guardian comes from the installation, which no tool can write, and never from PATH. */
-export function findGuardian({ guardian }: SandboxOptions): string | undefined {
+export function findGuardian({ guardian }: Pick<SandboxOptions, 'guardian'> = {}): string | undefined {
   const file = guardian ?? path.join(runningDist(), `guardian-${process.arch}`);
   return process.platform === 'linux' && fs.existsSync(file) ? file : undefined;
 }

@@ -24,6 +24,8 @@ export class Holder {
   readonly scratch: string;
   /** The socket of the process that starts this chat's guardians. */
   readonly launcher: string;
+  /** Where the basic tier notes the chat's listening sockets. */
+  readonly ledger: string;
   /** The kernel's Landlock version. Rejects with the cause when the tier cannot work here. */
   readonly ready: Promise<number>;
   readonly #child: ChildProcess;
@@ -36,6 +38,7 @@ export class Holder {
   constructor(guardian: string, tier: LinuxTier, writable: readonly string[]) {
     this.scratch = makeScratch(writable);
     this.launcher = path.join(this.scratch, 'control/launcher');
+    this.ledger = path.join(this.scratch, 'control/ledger');
     const stdio = ['ignore', 'ignore', 'ignore', 'pipe'] as const;
     this.#child = spawn(guardian, ['hold', tier, this.scratch, this.launcher], {
       cwd: '/',

@@ -6,7 +6,15 @@ import { explainDenials } from '../denials.ts';
 import { commandEnvironment, proxyVariables } from '../environment.ts';
 import { isInAny, overlaps, reachOf } from '../reach.ts';
 import { RunningCommands } from '../running.ts';
-import type { ConfinedProcess, Sandbox, SandboxOptions, Shortfall, SpawnRequest } from '../sandbox-types.ts';
+import type {
+  ConfinedProcess,
+  Sandbox,
+  SandboxOptions,
+  Servers,
+  Shortfall,
+  SpawnRequest,
+  TemporaryFolder,
+} from '../sandbox-types.ts';
 import { openUnconfined } from '../unconfined.ts';
 import { basicLayout, exposureOf } from './basic-layout.ts';
 import { fullLayout } from './full-layout.ts';
@@ -15,6 +23,7 @@ import { Holder, type LinuxTier } from './holder.ts';
 import { type Arrangement, type Layout, rule } from './layout.ts';
 import { PortForwards, type OpenForwards, PROXY_URL } from './port-forwards.ts';
 import { NO_GUARDIAN, gapsOf, withoutAnyTier, withoutFullTier } from './remedies.ts';
+import { serversIn, serversInside } from './servers.ts';
 import { Spares } from './spares.ts';
 import { asChild, throughLauncher } from './starters.ts';
 
@@ -57,8 +66,7 @@ async function tryTier(tier: LinuxTier, guardian: string, options: SandboxOption
 }
 
 function tierOptions({ tier, holder, abi }: Proven): string[] {
-  const ledger = path.join(holder.scratch, 'control/ledger');
-  return [tier, '--holder', String(holder.pid), '--ledger', ledger, '--max-abi', String(abi)];
+  return [tier, '--holder', String(holder.pid), '--ledger', holder.ledger, '--max-abi', String(abi)];
 }
 
 class LinuxSandbox implements Sandbox {
@@ -66,6 +74,8 @@ class LinuxSandbox implements Sandbox {
   readonly shortfall: Shortfall | undefined;
   readonly mechanism: string;
   readonly gaps: readonly string[];
+  readonly servers: Servers;
+  readonly temporary: TemporaryFolder;
   readonly #options: SandboxOptions;
   readonly #proven: Proven;
   readonly #forwards: PortForwards;
@@ -83,6 +93,9 @@ class LinuxSandbox implements Sandbox {
     this.#options = options;
     this.#proven = proven;
     this.#forwards = new PortForwards(options.network, holder, tier);
+    this.servers = tier === 'full' ? serversInside(holder, this.#forwards) : serversIn(holder.ledger);
+    const real = path.join(holder.scratch, 'tmp');
+    this.temporary = { real, seenAs: tier === 'full' ? '/tmp' : real };
     this.#spares = new Spares(throughLauncher(holder.launcher));
     this.#unconfined = openUnconfined(options);
   }

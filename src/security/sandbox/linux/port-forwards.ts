@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import type { Destination, Network } from '../../network/network-types.ts';
+import { isPublished } from '../published-ports.ts';
 import type { Holder, LinuxTier } from './holder.ts';
+import { listenersOf, portsOf } from './listeners.ts';
 
 /** Above the ports that the kernel hands out, so it is never one that a command's own server was given. */
 const PROXY = { host: '127.0.0.1', port: 61_080 };
@@ -53,6 +54,10 @@ export class PortForwards {
       remarks: failures.filter((failure) => failure !== undefined),
       release: () => granted.forEach((forward) => this.#release(forward)),
     };
+  }
+
+  has(port: number): boolean {
+    return [...this.#forwards.values()].some(({ address }) => address.port === port);
   }
 
   close(): void {
@@ -110,7 +115,6 @@ async function loopbackAddresses(grants: readonly string[]): Promise<Destination
 
 /** A grant without a port covers the servers that the machine has when the command starts. */
 function listeningPorts(): number[] {
-  const tables = ['/proc/net/tcp', '/proc/net/tcp6'].filter((table) => fs.existsSync(table));
-  const rows = tables.flatMap((table) => [...fs.readFileSync(table, 'utf8').matchAll(/:([\dA-F]{4}) 0+:0000 0A /g)]);
-  return [...new Set(rows.map(([, port = '']) => Number.parseInt(port, 16)))];
+  // A published port leads back in, and taking it inside would keep its own server from starting.
+  return portsOf(listenersOf('self')).filter((port) => !isPublished(port));
 }

@@ -8,7 +8,14 @@ import { commandEnvironment, proxyVariables } from '../environment.ts';
 import { furnishHome } from '../private-home.ts';
 import { type Reach, isInAny, overlaps, reachOf, topmost } from '../reach.ts';
 import { RunningCommands } from '../running.ts';
-import type { ConfinedProcess, Sandbox, SandboxOptions, Shortfall, SpawnRequest } from '../sandbox-types.ts';
+import type {
+  ConfinedProcess,
+  Sandbox,
+  SandboxOptions,
+  Shortfall,
+  SpawnRequest,
+  TemporaryFolder,
+} from '../sandbox-types.ts';
 import { toolchainPaths } from '../toolchains.ts';
 import { openUnconfined, startInGroup } from '../unconfined.ts';
 import { SYSTEM_PATHS } from './base-profile.ts';
@@ -19,7 +26,7 @@ import { runTrial } from './trial.ts';
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
 const REMEDY = 'run Paddock outside any other sandbox, or use `--sandbox off`, where commands ask first';
 const GAPS = [
-  'commands have no loopback of their own, so a server that one starts needs --allow-host localhost:PORT',
+  'commands have no loopback of their own, so a server that one starts needs --publish PORT, and --allow-host localhost:PORT for other commands to reach it',
   'a command can learn whether a path exists, and its size and times',
   'a process that leaves its group outlives its command, still confined',
   'limits on processes and memory are not enforced',
@@ -70,6 +77,10 @@ class SeatbeltSandbox implements Sandbox {
     this.#unconfined = openUnconfined(options);
     for (const folder of [this.#home, this.#temporary]) fs.mkdirSync(folder);
     furnishHome(this.#home, scope, environment, this.#home);
+  }
+
+  get temporary(): TemporaryFolder {
+    return { real: this.#temporary, seenAs: this.#temporary };
   }
 
   exposure(): undefined {
@@ -131,6 +142,7 @@ class SeatbeltSandbox implements Sandbox {
       sockets: [...own, ...shared],
       proxyPort: this.#parts.proxy.port,
       hosts: [...grants.hosts, ...(allowance.hosts ?? [])],
+      published: this.#options.publish,
       terminal: output === 'inherit',
       gpu: allowance.gpu,
     };

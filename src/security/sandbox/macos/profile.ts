@@ -14,6 +14,7 @@ export interface ProfilePolicy {
   /** Folders in which sockets may be made and reached. */
   readonly sockets?: readonly string[];
   readonly proxyPort: number;
+  readonly published?: readonly number[];
   /** The granted hosts. Those on loopback are reached directly, and the others through the proxy. */
   readonly hosts?: readonly string[];
   readonly terminal?: boolean;
@@ -75,14 +76,17 @@ function fileRules({ reach, shown, ownFiles = [] }: ProfilePolicy, parameter: Pa
   ];
 }
 
-function networkRules({ reach, proxyPort, hosts = [], sockets = [] }: ProfilePolicy, parameter: Parameter): string[] {
+function networkRules(
+  { reach, proxyPort, hosts = [], published = [], sockets = [] }: ProfilePolicy,
+  parameter: Parameter,
+): string[] {
   const closed = [...reach.ignored, ...reach.private];
   return [
     `(allow network-outbound (remote ip "localhost:${proxyPort}"))`,
-    ...loopbackPorts(hosts).flatMap((port) => [
-      `(allow network-outbound (remote ip "localhost:${port}"))`,
-      `(allow network-bind network-inbound (local ip "localhost:${port}"))`,
-    ]),
+    ...loopbackPorts(hosts).map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`),
+    ...[...loopbackPorts(hosts), ...published].map(
+      (port) => `(allow network-bind network-inbound (local ip "localhost:${port}"))`,
+    ),
     // A socket's filter takes one path only.
     ...sockets.flatMap((folder) => [
       `(allow network-outbound (remote unix-socket (subpath ${parameter(folder)})))`,

@@ -1,0 +1,29 @@
+// Node can neither read nor write extended attributes, and access control lists are kept as such.
+#include "guardian.h"
+#include <sys/xattr.h>
+
+static const char ACCESS_LIST[] = "system.posix_acl_access";
+
+// These vouch for the old content.
+static bool belongs_to_content(const char *name) {
+  return !strcmp(name, "security.capability") || !strcmp(name, "security.ima") || !strcmp(name, "security.evm");
+}
+
+// Gives 0 when `to` has all that `from` has.
+int copy_attributes(int from, int to) {
+  static char names[XATTR_LIST_MAX];
+  static char value[XATTR_SIZE_MAX];
+  // A new file inherits its folder's list, which the old one may not have had.
+  fremovexattr(to, ACCESS_LIST);
+  ssize_t length = flistxattr(from, names, sizeof names);
+  if (length < 0)
+    return errno != ENOTSUP;
+  int failed = 0;
+  for (const char *name = names; name < names + length; name += strlen(name) + 1) {
+    if (belongs_to_content(name))
+      continue;
+    ssize_t size = fgetxattr(from, name, value, sizeof value);
+    failed |= size < 0 || fsetxattr(to, name, value, size, 0) < 0;
+  }
+  return failed;
+}
