@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { ModelChoice, ModelSource } from '../../src/protocol/model-choice.ts';
+import { type ModelChoice, type ModelSource, describeModel } from '../../src/protocol/model-choice.ts';
 import { api } from '../api.ts';
 import { useAction, useResource } from '../state/hooks.ts';
 import { Badge, Failure, Loaded } from './basics.tsx';
@@ -83,7 +83,10 @@ function Choices({ sources, chat, onDone }: ModelFormProps & { readonly sources:
         </Field>
         <datalist id={listId}>
           {source.models.map((name) => (
-            <option value={name} />
+            <option
+              value={name}
+              label={describeModel(source.details?.find((model) => model.name === name) ?? { name })}
+            />
           ))}
         </datalist>
         {source.provider !== 'local' && source.provider !== 'ollama' && (

@@ -33,7 +33,11 @@ function describe(folder) {
 
 const inputs = [bundle, cockpit, library].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
-const byRelease = new Map([...folders].map(describe).map((part) => [`${part.name} ${part.version}`, part]));
+const catalogue = (name) => fs.readFileSync(inProject('src/models/catalogue', name), 'utf8');
+const modelData = { ...JSON.parse(catalogue('models.json')).source, notice: catalogue('NOTICE').trim() };
+const byRelease = new Map(
+  [...[...folders].map(describe), modelData].map((part) => [`${part.name} ${part.version}`, part]),
+);
 const packages = [...byRelease.keys()].sort().map((key) => byRelease.get(key));
 
 const sections = packages.map(

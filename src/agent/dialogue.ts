@@ -10,6 +10,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cachedTokens: a.cachedTokens + b.cachedTokens,
     cacheWriteTokens: (a.cacheWriteTokens ?? 0) + (b.cacheWriteTokens ?? 0) || undefined,
     outputTokens: a.outputTokens + b.outputTokens,
+    dollars: b.dollars === undefined ? a.dollars : b.dollars + (a.dollars ?? 0),
   };
 }
 

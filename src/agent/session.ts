@@ -1,6 +1,5 @@
 import { PaddockError } from '../base/errors.ts';
 import type { McpServers } from '../extensions/mcp/index.ts';
-import { costOf, priceOf } from '../models/catalogue.ts';
 import type { Model } from '../models/model-types.ts';
 import type { Attachment, Submission } from '../protocol/chat.ts';
 import { type EndEvent, NO_USAGE } from '../protocol/events.ts';
@@ -85,10 +84,10 @@ export class Session {
       failure ??= asFailure(error);
       return { changes: [], refused: [] };
     });
-    const price = priceOf(this.#model);
+
     const summary = {
       ...tally,
-      dollars: price && costOf(tally.usage, price),
+      dollars: tally.usage.dollars,
       milliseconds: Math.round(performance.now() - started),
       changes: gate.redactor.value(changes),
       refused: refused.length > 0 ? gate.redactor.value(refused) : undefined,

@@ -1,4 +1,4 @@
-import type { ProviderName } from '../protocol/choices.ts';
+import type { ProviderName } from '../protocol/providers.ts';
 
 /** The choice of model as the user made it; src/models fills in the defaults. */
 export interface ModelSettings {
@@ -16,6 +16,6 @@ export interface ModelSettings {
   readonly llamaServer?: string;
   /** The workspace's own settings chose `baseUrl`, so no key of the user's may be sent there. */
   readonly addressFromWorkspace?: boolean;
-  /** The workspace's own settings chose the provider, so `PADDOCK_API_KEY` may be meant for another. */
-  readonly providerFromWorkspace?: boolean;
+  /** The workspace's own settings chose the provider, or a chat switched to it, so `PADDOCK_API_KEY` may be another's. */
+  readonly withoutGeneralKey?: boolean;
 }

@@ -1,5 +1,6 @@
+import { PROVIDERS } from '../protocol/providers.ts';
 import * as z from 'zod';
-import { MODES, TIERS, PROVIDERS, MIN_CONTEXT_WINDOW } from '../protocol/choices.ts';
+import { MODES, TIERS, MIN_CONTEXT_WINDOW } from '../protocol/choices.ts';
 
 const words = z.array(z.string().min(1));
 const textByName = z.record(z.string(), z.string());

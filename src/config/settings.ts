@@ -1,8 +1,9 @@
+import { PROVIDERS } from '../protocol/providers.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../base/errors.ts';
 import { realPathSoFar, withSlashes } from '../base/paths.ts';
-import { type Mode, type Tier, PROVIDERS } from '../protocol/choices.ts';
+import type { Mode, Tier } from '../protocol/choices.ts';
 import type { Scope } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
 import type { ModelSettings } from './model-settings.ts';
@@ -155,7 +156,7 @@ function chooseModel(layers: readonly SettingsFile[], own: SettingsFile): ModelS
     modelTimeoutSeconds: firstOf(layers, 'modelTimeoutSeconds'),
     llamaServer: firstOf(layers, 'llamaServer'),
     addressFromWorkspace: relevant.find((layer) => layer.baseUrl !== undefined) === own,
-    providerFromWorkspace: layers[chooser] === own,
+    withoutGeneralKey: layers[chooser] === own,
   };
 }
 

@@ -1,19 +1,24 @@
+import { withFittingSeals } from './seals.ts';
+import { loadProtocol } from './protocols/index.ts';
+import { factsOf } from './catalogue/index.ts';
+import { ServerQuirks } from './quirks.ts';
+import { PROVIDER, type ProviderName } from '../protocol/providers.ts';
+import { type ModelFacts, UNKNOWN_MODEL, costOf, nearestEffort } from './model-facts.ts';
 import { asGuided, guidanceFor, readStep, showingThoughts } from './guided.ts';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '../base/json.ts';
-import { grouped } from '../base/wording.ts';
+import { counted, grouped } from '../base/wording.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
-import { type ProviderName, SMALL_WINDOW } from '../protocol/choices.ts';
-import { limitsOf } from './catalogue.ts';
+import { SMALL_WINDOW } from '../protocol/choices.ts';
 import { Draft } from './draft.ts';
 import { shownAddress } from './endpoint.ts';
 import { exchange, type Line, MOST_CHARACTERS_A_TOKEN } from './exchange.ts';
-import { ModelFailure, windowNamedIn } from './failures.ts';
+import { ModelFailure, outputCapIn, windowNamedIn } from './failures.ts';
 import { Fallbacks } from './fallbacks.ts';
 import { objectsIn } from './loose-json.ts';
 import type { Model, ModelEvent, ModelRequest, Reply, ToolCall } from './model-types.ts';
-import { SLOT } from './protocols/protocol.ts';
+import { type Protocol, SLOT } from './protocols/protocol.ts';
 import { recoverCalls } from './text-calls.ts';
 
 /** What the server has said about itself. It may say so after the first request has left. */
@@ -28,6 +33,8 @@ export interface ServerFacts {
 type Listener = (event: ModelEvent) => void;
 
 const SMALL_BELOW_PARAMETERS = 5e9;
+/** More than a step needs. Some providers hold the whole limit against a rate or a balance. */
+const USUAL_OUTPUT_TOKENS = 32_000;
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
 
@@ -37,17 +44,22 @@ export class Client implements Model {
   readonly name: string;
   readonly origin: string;
   readonly facts: ServerFacts = {};
-  readonly #line: Line;
+  readonly #line: Omit<Line, 'protocol'>;
+  readonly #known: ModelFacts;
+  readonly #quirks: ServerQuirks;
+  #outputCap = Infinity;
   readonly #settings: ModelSettings;
   readonly #fallbacks: Fallbacks;
   readonly #usedIds = new Set<string>();
   #warnedOfTruncation = false;
 
-  constructor(line: Line, settings: ModelSettings) {
+  constructor(line: Omit<Line, 'protocol'>, settings: ModelSettings) {
     this.provider = line.endpoint.provider;
     this.name = line.endpoint.model;
     this.origin = `${this.provider} ${shownAddress(line.endpoint)} ${this.name}`;
     this.#line = line;
+    this.#known = factsOf(this.provider, this.name) ?? UNKNOWN_MODEL;
+    this.#quirks = new ServerQuirks(this.provider, this.name, PROVIDER[this.provider].protocol);
     this.#settings = settings;
     this.#fallbacks = new Fallbacks(this.origin);
   }
@@ -55,11 +67,11 @@ export class Client implements Model {
   get contextWindow(): number {
     const { contextWindow: chosen } = this.#settings;
     const { contextWindow: loaded } = this.facts;
-    return chosen ? Math.min(chosen, loaded ?? chosen) : (loaded ?? limitsOf(this.name).contextWindow);
+    return chosen ? Math.min(chosen, loaded ?? chosen) : (loaded ?? this.#known.contextWindow);
   }
 
   get maxOutputTokens(): number {
-    const fitting = Math.min(limitsOf(this.name).maxOutputTokens, Math.floor(this.contextWindow / 4));
+    const fitting = Math.min(this.#known.maxOutputTokens, USUAL_OUTPUT_TOKENS, Math.floor(this.contextWindow / 4));
     return this.#settings.maxOutputTokens ?? fitting;
   }
 
@@ -76,6 +88,9 @@ export class Client implements Model {
   }
 
   async reply(request: ModelRequest, onEvent: Listener, signal: AbortSignal): Promise<Reply> {
+    if (this.#known.takesImages === false && this.#fallbacks.leaveOutImages(request.messages)) {
+      onEvent({ type: 'warning', message: `${this.name} takes no images, so they are left out` });
+    }
     const mayCall = request.toolChoice === 'auto' && request.tools.length > 0;
     if (this.isGuided && mayCall) return this.#persist(request, true, onEvent, signal);
     const reply = await this.#persist(request, false, onEvent, signal);
@@ -104,22 +119,26 @@ export class Client implements Model {
     for (let attempt = 1; ;) {
       const isGuided = wantsGuidance && this.facts.constrains === true;
       const draft = new Draft(isGuided ? showingThoughts(onEvent) : onEvent);
-      const body = this.#encode(request, isGuided);
+      const quirks = this.#quirks.current;
+      const protocol = await loadProtocol(quirks.protocol);
+      const { messages, history } = quirks.sealsHistory
+        ? withFittingSeals(request)
+        : { ...request, history: undefined };
+      const body = this.#encode({ ...request, messages }, protocol, isGuided);
       try {
         const { maxOutputTokens } = request;
-        await exchange(this.#line, { body: serialise(body), maxOutputTokens, onWait, signal }, draft);
+        await exchange({ ...this.#line, protocol }, { body: serialise(body), maxOutputTokens, onWait, signal }, draft);
         signal.throwIfAborted();
         this.#noticeTruncation(request, draft, onEvent);
-        const reply = this.#finish(request, draft, isGuided);
+        const reply = this.#finish(request, draft, isGuided, history);
         if (isGuided && reply.text) onEvent({ type: 'text', text: reply.text });
         return reply;
       } catch (error) {
         if (signal.aborted || !(error instanceof ModelFailure)) throw error;
         const discard = draft.hasShownAnything;
-        const givenUp = this.#fallbacks.make(error, request.messages, body, this.#line.protocol.optional);
-        if (givenUp === 'response_format') this.facts.constrains = false;
-        if (givenUp) {
-          onEvent({ type: 'retry', message: `${error.message}; asking again without ${givenUp}`, discard });
+        const remedy = this.#adapt(error, request, body, protocol);
+        if (remedy) {
+          onEvent({ type: 'retry', message: `${error.message}; asking again ${remedy}`, discard });
           continue;
         }
         if (error.code === 'context_overflow') {
@@ -134,20 +153,44 @@ export class Client implements Model {
     }
   }
 
-  #encode(request: ModelRequest, isGuided: boolean) {
+  /** Changes what the server complained of, if that can be done, and says how. */
+  #adapt(failure: ModelFailure, request: ModelRequest, sent: JsonObject, { optional }: Protocol): string | undefined {
+    const { complaint, status = 0, code } = failure;
+    if (complaint === undefined || code === 'context_overflow') return undefined;
+    const cap = outputCapIn(complaint);
+    if (cap && cap < Math.min(this.#outputCap, request.maxOutputTokens)) {
+      this.#outputCap = cap;
+      return `with a limit of ${counted(cap, 'token')}`;
+    }
+    const learnt = this.#quirks.learn(status, complaint);
+    if (learnt) return learnt;
+    const givenUp = this.#fallbacks.make(failure, request.messages, sent, optional);
+    if (givenUp === 'response_format') this.facts.constrains = false;
+    return givenUp && `without ${givenUp}`;
+  }
+
+  #encode(request: ModelRequest, protocol: Protocol, isGuided: boolean) {
+    const quirks = this.#quirks.current;
     const messages = this.#fallbacks.messages(request.messages);
     const wishes = {
       model: this.name,
-      reasoning: this.#settings.reasoning,
+      quirks,
+      reasoning: quirks.effort ?? nearestEffort(this.#settings.reasoning, this.#known),
       contextWindow: this.contextWindow,
       guidance: isGuided ? guidanceFor(request) : undefined,
     };
-    const sent = { ...request, messages };
-    return this.#fallbacks.body(this.#line.protocol.encode(isGuided ? asGuided(sent) : sent, wishes));
+    const sent = { ...request, messages, maxOutputTokens: Math.min(request.maxOutputTokens, this.#outputCap) };
+    return this.#fallbacks.body(protocol.encode(isGuided ? asGuided(sent) : sent, wishes));
   }
 
-  #finish(request: ModelRequest, draft: Draft, isGuided: boolean): Reply {
-    const { reasoning, usage, stop = 'done', sealed: blocks } = draft;
+  #finish(request: ModelRequest, draft: Draft, isGuided: boolean, history: string | undefined): Reply {
+    const { reasoning, stop = 'done', sealed: blocks } = draft;
+    const usage = draft.usage && {
+      ...draft.usage,
+      dollars: draft.usage.dollars ?? (this.provider === 'local' ? 0 : costOf(draft.usage, this.#known)),
+    };
+    // The provider has judged the whole reply, its calls included.
+    if (stop === 'refused') return { text: draft.text, reasoning, calls: [], stop, usage };
     const step = isGuided && readStep({ text: draft.text, stop });
     if (step) return { ...step, calls: this.#withUniqueIds(step.calls, request), stop, usage };
     let { text } = draft;
@@ -160,7 +203,7 @@ export class Client implements Model {
     const isWorthKeeping = objectsIn(blocks).some(
       ({ type, phase }) => phase ?? (type !== SLOT.text && type !== SLOT.call),
     );
-    const sealed = isWorthKeeping ? { origin: this.origin, blocks } : undefined;
+    const sealed = isWorthKeeping ? { origin: this.origin, blocks, history } : undefined;
     return { text, reasoning, sealed, calls: this.#withUniqueIds(calls, request), stop, usage };
   }
 

@@ -1,3 +1,4 @@
+import { stopOf } from './stop-reasons.ts';
 import { isRecord, type Json, type JsonObject, tryParse } from '../base/json.ts';
 import type { Usage } from '../protocol/events.ts';
 import type { ModelEvent, Reply, ToolCall } from './model-types.ts';
@@ -19,6 +20,8 @@ export class Draft {
   readonly sealed: Json[] = [];
   /** Set when the server says that the reply is over. Without it, the stream was cut. */
   stop: Reply['stop'] | undefined;
+  /** A reason for the end that may mean a failure. */
+  strangeStop: string | undefined;
   usage: Usage | undefined;
   /** The server has sent its last event. */
   ended = false;
@@ -39,6 +42,11 @@ export class Draft {
   /** Grows with every part of the reply, and not with a ping. */
   get size(): number {
     return this.text.length + this.reasoning.length + this.callSize + this.sealed.length;
+  }
+
+  stopFor(reason: string): void {
+    this.stop = stopOf(reason);
+    if (!this.stop) this.strangeStop = reason;
   }
 
   add(type: 'text' | 'reasoning', text: string): void {

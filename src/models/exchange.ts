@@ -1,9 +1,10 @@
+import { shorten } from '../base/wording.ts';
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { PaddockError } from '../base/errors.ts';
 import { isRecord, tryParse } from '../base/json.ts';
 import type { Draft } from './draft.ts';
-import { type Endpoint, shownAddress, urlBelow } from './endpoint.ts';
+import { type Endpoint, headersFor, shownAddress, urlBelow } from './endpoint.ts';
 import {
   brokenStream,
   connectionFailure,
@@ -49,7 +50,7 @@ export async function exchange(line: Line, attempt: Attempt, draft: Draft): Prom
   const watch = watchSilence(line, onWait, cancel);
   try {
     const url = urlBelow(endpoint.base, protocol.path);
-    const headers = protocol.headers(endpoint.key);
+    const headers = headersFor(endpoint, protocol);
     const response = await transport
       .send({ url, socketPath: endpoint.socketPath, headers, body, signal: watch.signal })
       .catch((error: unknown) => {
@@ -127,6 +128,9 @@ async function readReply(
     if (!isRecord(event)) throw brokenStream(endpoint, 'held something that is no JSON object');
     decoder.event(objectIn(event));
     if (draft.error) throw streamFailure(endpoint, draft.error);
+    if (draft.strangeStop) {
+      throw brokenStream(endpoint, `ended for the reason ${JSON.stringify(shorten(draft.strangeStop))}`);
+    }
     if (!draft.stop && isFarPast(maxOutputTokens, draft)) throw endlessReply(endpoint, maxOutputTokens);
   });
   let received = 0;

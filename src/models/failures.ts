@@ -11,6 +11,7 @@ interface FailureDetails extends ErrorDetails {
   readonly waitMs?: number;
   /** The server's own words, for a request that it found fault with. */
   readonly complaint?: string;
+  readonly status?: number;
 }
 
 /** One attempt that failed. */
@@ -18,22 +19,40 @@ export class ModelFailure extends PaddockError {
   readonly attempts: number;
   readonly waitMs: number | undefined;
   readonly complaint: string | undefined;
+  readonly status: number | undefined;
 
   constructor(code: string, message: string, details: FailureDetails) {
     super(code, message, details);
     this.attempts = details.attempts ?? 1;
     this.waitMs = details.waitMs;
     this.complaint = details.complaint;
+    this.status = details.status;
   }
 }
 
-const ATTEMPTS = { busy: 8, broken: 5, unreachable: 3, silent: 2 };
+const ATTEMPTS = { busy: 8, broken: 5, unreachable: 3, silent: 2, malformed: 4 };
 const MAX_WAIT_MS = 120_000;
 const MAX_QUOTED = 600;
 const TRY_LATER = 'try again later; `--continue` picks the chat up where it stopped';
 
-const OVERFLOW =
-  /context[ _](length|size|window|limit)|prompt is too long|input is too long|maximum prompt length|too many (input )?tokens(?!,? please wait)|exceeds the maximum number of tokens|request_too_large/i;
+const OVERFLOW = new RegExp(
+  [
+    /context[ _](length|size|window|limit)|request_too_large|too many (input )?tokens(?!,? please wait)/,
+    /(prompt|input|message)s? (is |are )?too long|(maximum|range of)( allowed)? (prompt|input) length/,
+    /(prompt|input)\b.{0,40}exceed(s|ed)\b.{0,30}(limit|length|maximum)|exceeds the maximum number of tokens/,
+    /exceeded model token limit|reduce the length of the (messages|prompt)|token limit exceeded/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
+/** It names the window too, but the request would fit with a lower limit on the reply. */
+const OUTPUT_CAP =
+  /max_(?:\w+_)?tokens\W{0,3}(?:must be (?:less than or equal to|at most|<=)|is too large.{0,60}at most|\d+ >|value.{0,40}range of max_tokens is \[1,)\W{0,3}(\d+)/i;
+const MALFORMED_CALL = /tool_use_failed|failed to (call a function|parse tool call)|output_parse_failed/i;
+/** Gemini says what ran out, and for how long, only in the body. */
+const DAILY_QUOTA = /"quotaId":\s*"\w*PerDay/;
+const RETRY_DELAY = /"retryDelay":\s*"([\d.]+)s"/;
 const NO_CREDIT = /insufficient_quota|billing|credit balance/i;
 /** Anthropic reports an empty account, and a spending limit, as a bad request. */
 const NO_CREDIT_AS_BAD_REQUEST = /credit balance is too low|reached your.{0,40}usage limits/i;
@@ -65,21 +84,33 @@ export function statusFailure(
   const complaint = complaintIn(body, endpoint.key);
   const message = `${shownAddress(endpoint)} answered ${status}${complaint && `: ${complaint}`}`;
   const fail = (code: string, hint: string, more?: FailureDetails) =>
-    new ModelFailure(code, message, { hint, ...more });
+    new ModelFailure(code, message, { hint, status, ...more });
   if (status >= 300 && status < 400) {
     const target = textIn(headers.location).replace(/\?.*/, '');
     return fail('model_redirect', `redirects are not followed; if you trust ${target}, make that the base URL`);
   }
   if (status === 401 || status === 403) return fail('model_key', endpoint.keyHint);
+  if (status === 429 && DAILY_QUOTA.test(body)) {
+    return fail('model_quota', "today's quota is used up; try again tomorrow, or use another model");
+  }
   if (isOutOfCredit(status, headers, body)) {
     return fail('model_quota', "check the account's credit and spending limits");
   }
   if (status === 429 && OVER_RATE_LIMIT.test(body)) {
     return fail('model_rate_limit', "set --context-window below that limit, or raise the account's rate limit");
   }
-  if (status === 413 || (status !== 429 && OVERFLOW.test(body))) {
+  if (
+    status === 413 ||
+    (status !== 429 && OVERFLOW.test(body) && !outputCapIn(complaint) && !MALFORMED_CALL.test(body))
+  ) {
     return fail('context_overflow', "set --context-window to the server's real size, or start a new chat", {
       complaint,
+    });
+  }
+  if (MALFORMED_CALL.test(body)) {
+    return fail('model_unavailable', 'the model keeps writing broken calls; try a stronger one', {
+      attempts: ATTEMPTS.malformed,
+      waitMs: 0,
     });
   }
   if (NO_TOOLS.test(body)) {
@@ -90,7 +121,7 @@ export function statusFailure(
   if (status < 500 && ![408, 409, 425, 429].includes(status)) {
     return fail('model_rejected', 'check the model name, the provider and the model settings', { complaint });
   }
-  const waitMs = requestedWait(headers);
+  const waitMs = requestedWait(headers) ?? (Number(RETRY_DELAY.exec(body)?.[1]) * 1000 || undefined);
   if (waitMs !== undefined && waitMs > MAX_WAIT_MS) {
     return fail('model_rate_limit', `it asks to wait until ${resetTime(waitMs)}; try again then, or use another model`);
   }
@@ -100,7 +131,9 @@ export function statusFailure(
 
 function isOutOfCredit(status: number, headers: IncomingHttpHeaders, body: string): boolean {
   if (status === 400) return NO_CREDIT_AS_BAD_REQUEST.test(body);
-  return status === 402 || (status === 429 && NO_CREDIT.test(body) && !headers['retry-after']);
+  return (
+    status === 402 || (status === 429 && NO_CREDIT.test(body) && !headers['retry-after'] && !RETRY_DELAY.test(body))
+  );
 }
 
 export function connectionFailure(endpoint: Endpoint, error: unknown): ModelFailure {
@@ -139,6 +172,11 @@ export function windowNamedIn(complaint: string): number | undefined {
   return Number(pattern.exec(complaint)?.[1]) || undefined;
 }
 
+/** The most that a reply may be asked to hold, where a complaint names it. */
+export function outputCapIn(complaint: string): number | undefined {
+  return Number(OUTPUT_CAP.exec(complaint)?.[1]) || undefined;
+}
+
 function notFoundHint({ provider, model }: Endpoint): string {
   if (provider === 'ollama') return `fetch it with \`ollama pull ${model}\`, or see \`ollama list\``;
   return "check the model's name and the base URL, which usually ends in /v1";
@@ -150,7 +188,13 @@ function complaintIn(body: string, key: string | undefined): string {
   const said = textIn(objectIn(error).message) || textIn(error) || textIn(message) || textIn(detail) || body;
   // OpenAI often names the field at fault only beside its message.
   const field = textIn(objectIn(error).param);
-  const named = said.includes(field) ? said : `${said} (${field})`;
+  // A gateway passes the host's own error on beside a general one.
+  const passedOn = textIn(objectIn(objectIn(error).metadata).raw);
+  const named = passedOn
+    ? `${said}: ${complaintIn(passedOn, key)}`
+    : said.includes(field)
+      ? said
+      : `${said} (${field})`;
   const line = (key ? named.replaceAll(key, '[key]') : named).replace(/\s+/g, ' ').trim();
   return line.length > MAX_QUOTED ? `${line.slice(0, MAX_QUOTED)}…` : line;
 }

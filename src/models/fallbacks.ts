@@ -1,13 +1,13 @@
-import type { Json, JsonObject } from '../base/json.ts';
+import type { JsonObject } from '../base/json.ts';
 import { joinRedacted, safe } from '../security/secrets/compose.ts';
 import type { ModelFailure } from './failures.ts';
-import { objectIn, objectsIn } from './loose-json.ts';
+import { objectIn } from './loose-json.ts';
 import type { Message } from './model-types.ts';
 
 const REFUSES_IMAGES = /image|vision|multi-?modal/i;
 const REFUSES_SEAL = /signature|encrypted.content|thinking.{0,40}cannot be modified|'rs_\w+'/i;
 const REFUSES_EFFORT = /unexpected reasoning effort/i;
-const REFUSES_ORDER = /role 'user' after role 'tool'|roles must alternate/i;
+
 const REFUSES_REASONING = /\breasoning(_content|_details)?\b.{0,60}(unsupported|not (permitted|allowed|supported))/i;
 
 /** What one server has refused, and later requests therefore leave out. Each fallback is made once, and reported. */
@@ -18,7 +18,6 @@ export class Fallbacks {
   readonly #withoutReasoning = new WeakSet<Message>();
   #noSummary = false;
   #noReasoning = false;
-  #alternates = false;
 
   constructor(origin: string) {
     this.#origin = origin;
@@ -42,7 +41,7 @@ export class Fallbacks {
   body(body: JsonObject): JsonObject {
     const kept = Object.fromEntries(Object.entries(body).filter(([field]) => !this.#fields.has(field)));
     if (this.#noSummary && kept.reasoning) kept.reasoning = { ...objectIn(kept.reasoning), summary: undefined };
-    if (this.#alternates) kept.messages = alternating(kept.messages);
+
     return kept;
   }
 
@@ -55,11 +54,8 @@ export class Fallbacks {
   ): string | undefined {
     const { complaint } = failure;
     if (!complaint || failure.code === 'context_overflow') return undefined;
-    if (REFUSES_IMAGES.test(complaint) && mark(this.#withoutImages, messages.filter(hasImages))) return 'the images';
-    if (REFUSES_ORDER.test(complaint) && !this.#alternates && objectsIn(sent.messages).some(followsResult)) {
-      this.#alternates = true;
-      return 'a user message straight after a result';
-    }
+    if (REFUSES_IMAGES.test(complaint) && this.leaveOutImages(messages)) return 'the images';
+
     // OpenAI answers 404 for reasoning that it cannot place, and a chat template's refusal comes as a 500.
     const isRefusal = ['model_rejected', 'model_not_found'].includes(failure.code) || REFUSES_EFFORT.test(complaint);
     if (!isRefusal) return undefined;
@@ -75,7 +71,13 @@ export class Fallbacks {
     }
     const field = optional.find((name) => sent[name] !== undefined && isNamedIn(complaint, name));
     if (field) this.#fields.add(field);
-    return field;
+    // Some servers complain only of the content's type.
+    return field ?? (failure.code === 'model_rejected' && this.leaveOutImages(messages) ? 'the images' : undefined);
+  }
+
+  /** False when there are none left. */
+  leaveOutImages(messages: readonly Message[]): boolean {
+    return mark(this.#withoutImages, messages.filter(hasImages));
   }
 
   #hasOwnReasoning(message: Message): boolean {
@@ -85,17 +87,6 @@ export class Fallbacks {
 
 function isNamedIn(complaint: string, field: string): boolean {
   return new RegExp(`\\b${field.replaceAll('_', '[_ ]')}(ing)?\\b`).test(complaint);
-}
-
-function followsResult({ role }: JsonObject, index: number, all: readonly JsonObject[]): boolean {
-  return role === 'user' && all[index - 1]?.role === 'tool';
-}
-
-/** Mistral's models take a user message only after one of their own, wherever they are served. */
-function alternating(messages: Json | undefined): JsonObject[] {
-  return objectsIn(messages).flatMap((message, index, all) =>
-    followsResult(message, index, all) ? [{ role: 'assistant', content: 'I have the results.' }, message] : [message],
-  );
 }
 
 function hasImages(message: Message): boolean {

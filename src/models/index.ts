@@ -1,8 +1,6 @@
 import { Client } from './client.ts';
 import { type Endpoint, resolveEndpoint } from './endpoint.ts';
 import type { Model, ModelOptions } from './model-types.ts';
-import { chatCompletions } from './protocols/chat-completions.ts';
-import type { Protocol } from './protocols/protocol.ts';
 import { askChatServer, askOllama } from './servers.ts';
 import { isLoopback, Transport } from './transport.ts';
 
@@ -32,7 +30,7 @@ export async function openModel(options: ModelOptions): Promise<Model> {
   }
   const transport = new Transport(environment);
   const timeoutSeconds = settings.modelTimeoutSeconds ?? TIMEOUT_SECONDS[isNear ? 'loopback' : 'remote'];
-  const client = new Client({ endpoint, protocol: await protocolOf(endpoint), transport, timeoutSeconds }, settings);
+  const client = new Client({ endpoint, transport, timeoutSeconds }, settings);
   if (endpoint.provider === 'ollama') {
     const signal = AbortSignal.timeout(QUESTION_MS);
     Object.assign(client.facts, await askOllama(endpoint, transport, signal, settings.contextWindow));
@@ -45,10 +43,4 @@ export async function openModel(options: ModelOptions): Promise<Model> {
     if (isNear) await Promise.race([learned, new Promise((done) => setTimeout(done, LOOPBACK_PATIENCE_MS).unref())]);
   }
   return client;
-}
-
-export async function protocolOf({ provider }: Endpoint): Promise<Protocol> {
-  if (provider === 'anthropic') return (await import('./protocols/anthropic.ts')).anthropic;
-  if (provider === 'openai') return (await import('./protocols/responses.ts')).responses;
-  return provider === 'ollama' ? (await import('./protocols/ollama.ts')).ollama : chatCompletions;
 }

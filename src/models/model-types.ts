@@ -1,8 +1,9 @@
+import type { ProviderName } from '../protocol/providers.ts';
 import type { Json, JsonObject } from '../base/json.ts';
 import type { Environment, Folders } from '../config/folders.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import type { Image } from '../protocol/calls.ts';
-import type { Tier, ProviderName } from '../protocol/choices.ts';
+import type { Tier } from '../protocol/choices.ts';
 import type { Usage } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import type { StoredKey } from './endpoint.ts';
@@ -40,6 +41,8 @@ export interface ToolCall {
 export interface SealedReasoning {
   readonly origin: string;
   readonly blocks: readonly Json[];
+  /** A hash of all that came before it, where the signature covers that. */
+  readonly history?: string;
 }
 
 export type Message =

@@ -1,9 +1,10 @@
+import { loadProtocol } from './protocols/index.ts';
+import { PROVIDER } from '../protocol/providers.ts';
 import { PaddockError } from '../base/errors.ts';
 import { tryParse } from '../base/json.ts';
 import type { Environment } from '../config/folders.ts';
-import { type Endpoint, urlBelow } from './endpoint.ts';
+import { type Endpoint, headersFor, urlBelow } from './endpoint.ts';
 import { connectionFailure, statusFailure } from './failures.ts';
-import { protocolOf } from './index.ts';
 import { objectIn, objectsIn, textIn } from './loose-json.ts';
 import { isSameModel } from './servers.ts';
 import { readText, Transport } from './transport.ts';
@@ -17,7 +18,7 @@ const PATIENCE_MS = 15_000;
 export async function probeServer(endpoint: Endpoint, environment: Environment): Promise<string[]> {
   const transport = new Transport(environment);
   const url = urlBelow(endpoint.base, endpoint.provider === 'ollama' ? 'api/tags' : 'models');
-  const headers = (await protocolOf(endpoint)).headers(endpoint.key);
+  const headers = headersFor(endpoint, await loadProtocol(PROVIDER[endpoint.provider].protocol));
   try {
     const response = await transport.send({ url, headers, signal: AbortSignal.timeout(PATIENCE_MS) });
     const { statusCode: status = 0 } = response;
@@ -25,7 +26,7 @@ export async function probeServer(endpoint: Endpoint, environment: Environment):
     if (![200, 403, 404, 405].includes(status)) throw statusFailure(endpoint, status, response.headers, body);
     const { data, models, has_more } = objectIn(tryParse(body));
     const entries = objectsIn(data ?? models);
-    const names = entries.map(({ id, name }) => textIn(id ?? name));
+    const names = entries.map(({ id, name }) => textIn(id ?? name).replace(/^models\//, ''));
     // A vendor lists an alias under its dated name, and llama.cpp serves its one model under any name.
     const isListed = names.some(
       (name) => isSameModel(name.replace(/-\d{8}$/, ''), endpoint.model) || name === endpoint.model,

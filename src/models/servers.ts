@@ -1,6 +1,6 @@
 // What the servers that people run themselves tell about their models.
+import type { ProviderName } from '../protocol/providers.ts';
 import type { JsonObject } from '../base/json.ts';
-import type { ProviderName } from '../protocol/choices.ts';
 import type { ServerFacts } from './client.ts';
 import { type Endpoint, urlBelow } from './endpoint.ts';
 import { countIn, objectIn, objectsIn, textIn } from './loose-json.ts';

@@ -4,9 +4,6 @@ export type Mode = (typeof MODES)[number];
 export const TIERS = ['full', 'basic', 'off'] as const;
 export type Tier = (typeof TIERS)[number];
 
-export const PROVIDERS = ['openai-compatible', 'openai', 'anthropic', 'ollama', 'local'] as const;
-export type ProviderName = (typeof PROVIDERS)[number];
-
 /** A browser keeps a sign-in by port, so the cockpit tries the same one each time. */
 export const COCKPIT_PORT = 7723;
 export const MIN_CONTEXT_WINDOW = 2048;

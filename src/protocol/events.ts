@@ -30,6 +30,8 @@ export interface Usage {
   /** The part of the prompt that was written to the cache, where that has a price of its own. */
   readonly cacheWriteTokens?: number;
   readonly outputTokens: number;
+  /** As a gateway reports it, or at list prices. Absent where neither is known. */
+  readonly dollars?: number;
 }
 
 export interface FileChange {

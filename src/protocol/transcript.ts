@@ -141,7 +141,7 @@ export class Transcript {
 }
 
 function add(sum: Spending, more: Spending | Usage): Spending {
-  const dollars = 'dollars' in more ? more.dollars : undefined;
+  const { dollars } = more;
   return {
     inputTokens: sum.inputTokens + more.inputTokens,
     outputTokens: sum.outputTokens + more.outputTokens,

@@ -1,9 +1,13 @@
+import { PROVIDER } from '../protocol/providers.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import type { Settings } from '../config/settings.ts';
 import type { ModelChoice } from '../protocol/model-choice.ts';
 
 export function needsSetup({ model }: Settings): boolean {
-  return model.provider === undefined || (model.model === undefined && model.provider !== 'local');
+  return (
+    model.provider === undefined ||
+    (model.model === undefined && model.provider !== 'local' && !PROVIDER[model.provider].keyVariables)
+  );
 }
 
 /** For a screen. The address has no query, since some gateways take a key there. */
@@ -14,7 +18,16 @@ export function shownModel({ provider, baseUrl, model }: ModelSettings): Partial
 /** The settings for another model. Its limits were meant for the old one, so they stay only if that stays. */
 export function modelSettingsFor(current: ModelSettings, { provider, baseUrl, model }: ModelChoice): ModelSettings {
   const { modelTimeoutSeconds, llamaServer, addressFromWorkspace } = current;
-  const wanted = { provider, baseUrl, model, modelTimeoutSeconds, llamaServer };
-  if (provider !== current.provider || baseUrl !== shownModel(current).baseUrl) return wanted;
+  const wanted = {
+    provider,
+    baseUrl,
+    model,
+    modelTimeoutSeconds,
+    llamaServer,
+    withoutGeneralKey: current.withoutGeneralKey,
+  };
+  if (provider !== current.provider || baseUrl !== shownModel(current).baseUrl) {
+    return { ...wanted, withoutGeneralKey: current.provider !== undefined };
+  }
   return model === current.model ? current : { ...wanted, baseUrl: current.baseUrl, addressFromWorkspace };
 }

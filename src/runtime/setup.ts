@@ -1,4 +1,7 @@
 // The way from no settings to a model that answers.
+import { currentModels } from '../models/catalogue/index.ts';
+import { HOSTED_PROVIDERS, PROVIDER } from '../protocol/providers.ts';
+import type { Environment } from '../config/folders.ts';
 import { UsageError } from '../base/errors.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import { changeUserSettings } from '../config/settings-file.ts';
@@ -9,36 +12,34 @@ import type { ModelEvent } from '../models/model-types.ts';
 import type { ModelChoice, ModelSource } from '../protocol/model-choice.ts';
 import type { Actor } from '../protocol/questions.ts';
 import { safe, storedAsRedacted } from '../security/secrets/compose.ts';
-import { saveProviderKey, storedProviderKeys } from '../store/provider-keys.ts';
+import { type ProviderAddress, saveProviderKey, storedProviderKeys } from '../store/provider-keys.ts';
 import type { Store } from '../store/store-types.ts';
 import { modelSettingsFor } from './model-choice.ts';
 import { connectModel } from './open-session.ts';
-
-const HOSTED = [
-  {
-    name: 'Anthropic',
-    provider: 'anthropic',
-    variable: 'ANTHROPIC_API_KEY',
-    models: ['claude-sonnet-4-6', 'claude-opus-4-7', 'claude-haiku-4-5'],
-  },
-  { name: 'OpenAI', provider: 'openai', variable: 'OPENAI_API_KEY', models: ['gpt-5.4', 'gpt-5-mini'] },
-] as const;
 
 const TRIAL_TOKENS = 256;
 
 /** The servers that answer on this machine, and the hosted providers. Those that are ready come first. */
 export async function modelSources({ environment, scope }: Settings, store: Store): Promise<ModelSource[]> {
   const keys = storedProviderKeys(store);
-  const hosted = HOSTED.map(({ variable, ...source }) => {
-    const isStored = keys.some(({ provider, baseUrl }) => provider === source.provider && baseUrl === undefined);
-    return { ...source, isReady: isStored || Boolean(environment[variable]) };
-  });
+  const hosted = hostedSources(environment, keys);
   const servers = (await discoverServers()).map((server) => ({ ...server, isReady: server.models.length > 0 }));
   const pulled = listModels(scope.folders).flatMap(({ name, complete }) => (complete ? [name] : []));
   const local = { name: 'Pulled models', provider: 'local', models: pulled, isReady: true } as const;
   return [...servers, ...(pulled.length > 0 ? [local] : []), ...hosted].toSorted(
     (a, b) => Number(b.isReady) - Number(a.isReady),
   );
+}
+
+/** From the catalogue. Nothing is asked of the providers. */
+export function hostedSources(environment: Environment, keys: readonly ProviderAddress[]): ModelSource[] {
+  return HOSTED_PROVIDERS.map((provider) => {
+    const { title, keyVariables = [] } = PROVIDER[provider];
+    const details = currentModels(provider);
+    const isStored = keys.some((key) => key.provider === provider && key.baseUrl === undefined);
+    const isReady = isStored || keyVariables.some((name) => environment[name]);
+    return { name: title, provider, models: details.map(({ name }) => name), details, isReady };
+  });
 }
 
 export interface SetupParts {
@@ -64,13 +65,23 @@ export async function adoptModel(choice: ModelChoice, key: string | undefined, p
   });
 }
 
+/** So that the key which was typed is the one that is tried. */
+function withoutKeys(environment: Environment): Environment {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => !name.endsWith('_API_KEY')));
+}
+
 async function askForOneWord(wanted: ModelSettings, key: string | undefined, parts: SetupParts): Promise<void> {
   const { settings, store, signal } = parts;
   const { environment, scope } = settings;
   if (key !== undefined && !/^[!-~]+$/.test(key)) throw new UsageError('that is not a key', 'paste the key alone');
   const model = await (key === undefined
     ? connectModel(settings, store, wanted)
-    : openModel({ settings: wanted, folders: scope.folders, environment: { ...environment, PADDOCK_API_KEY: key } }));
+    : openModel({
+        settings: wanted,
+        folders: scope.folders,
+        environment: withoutKeys(environment),
+        storedKeys: () => [{ ...wanted, provider: wanted.provider ?? '', key }],
+      }));
   const request = {
     system: safe`Answer with one word.`,
     messages: [{ role: 'user', text: safe`Say "ready".` }],

@@ -101,7 +101,7 @@ describe('a proxy', () => {
 });
 
 test("a provider that the workspace chose does not get the key of the user's own", () => {
-  const environment = { PADDOCK_API_KEY: 'for-another', ...KEYS };
+  const environment = { PADDOCK_API_KEY: 'for-another' };
   expect(resolve({ provider: 'openai' }, environment).key).toBe('for-another');
-  expect(resolve({ provider: 'openai', providerFromWorkspace: true }, environment).key).toBe('of-openai');
+  expect(() => resolve({ provider: 'openai', withoutGeneralKey: true }, environment)).toThrow('no API key');
 });

@@ -129,7 +129,7 @@ describe.each(Object.entries(REPLIES))('%s', (_name, [protocol, eventsOf]) => {
       const outcome = await read(protocol, [bytesOf(protocol, events)]).catch((error) => error);
       if (outcome instanceof ModelFailure) return;
       expect(outcome).toBeInstanceOf(Draft);
-      for (const count of Object.values(outcome.usage ?? {})) expect(count).toBeGreaterThanOrEqual(0);
+      for (const count of Object.values(outcome.usage ?? {})) expect(count ?? 0).toBeGreaterThanOrEqual(0);
       for (const { id, name, input } of outcome.finishedCalls()) {
         expect([typeof id, typeof name, Object.getPrototypeOf(input)]).toEqual(['string', 'string', Object.prototype]);
       }

@@ -57,7 +57,10 @@ function anthropicEvents({ content = [{ type: 'text', text: 'done' }], stop = 'e
     { type: 'message_delta', delta: { stop_reason: stop }, usage: { output_tokens: 9 } },
     { type: 'message_stop' },
   ];
-  const start = { type: 'message_start', message: { usage: { input_tokens: 5, output_tokens: 1, ...usage } } };
+  const start = {
+    type: 'message_start',
+    message: { role: 'assistant', content: [], usage: { input_tokens: 5, output_tokens: 1, ...usage } },
+  };
   return [start, { type: 'ping' }, ...blocks, ...(error ? [{ type: 'error', error }] : end)];
 }
 
@@ -75,7 +78,9 @@ function anthropicPieces(block) {
 
 function anthropicFault(body, headers, issued) {
   const { model, max_tokens, messages, thinking, tools = [] } = body;
-  if (headers['anthropic-version'] !== '2023-06-01') return 'anthropic-version: header is required';
+  if (!['2023-06-01', '2026-10-21'].includes(headers['anthropic-version'])) {
+    return 'anthropic-version: header is required';
+  }
   if (!(max_tokens > 0)) return 'max_tokens: Field required';
   if (JSON.stringify(body).split('"cache_control"').length > 5) return 'A maximum of 4 blocks with cache_control';
   if (thinking?.type === 'enabled') {
@@ -122,20 +127,29 @@ export function startResponses(steps) {
 export const outputText = (text, more = {}) => ({ type: 'message', content: [{ type: 'output_text', text }], ...more });
 
 function responsesEvents({ output = [outputText('done')], incomplete, usage, error } = {}) {
-  const deltas = (type, text) => halves(text).map((delta) => ({ type: `response.${type}.delta`, delta }));
-  const items = output.flatMap((item) => [
-    { type: 'response.output_item.added', item: { ...item, arguments: '', content: [], encrypted_content: null } },
-    ...(item.summary ?? []).flatMap(({ text }) => [
-      { type: 'response.reasoning_summary_part.added' },
-      ...deltas('reasoning_summary_text', text),
-    ]),
-    ...(item.content ?? []).flatMap(({ type, text, refusal }) => deltas(type, text ?? refusal)),
-    ...(item.arguments ? deltas('function_call_arguments', item.arguments) : []),
-    { type: 'response.output_item.done', item },
-  ]);
+  const deltas = (type, text, place) =>
+    halves(text).map((delta) => ({ type: `response.${type}.delta`, delta, ...place }));
+  const items = output.flatMap((item, output_index) =>
+    [
+      {
+        type: 'response.output_item.added',
+        item: { ...item, arguments: '', content: [], summary: [], encrypted_content: null },
+      },
+      ...(item.summary ?? []).flatMap(({ text }, summary_index) => [
+        { type: 'response.reasoning_summary_part.added', summary_index, part: { type: 'summary_text', text: '' } },
+        ...deltas('reasoning_summary_text', text, { summary_index }),
+      ]),
+      ...(item.content ?? []).flatMap(({ type, text, refusal }, content_index) => [
+        { type: 'response.content_part.added', content_index, part: { type, text: '', refusal: '' } },
+        ...deltas(type, text ?? refusal, { content_index }),
+      ]),
+      ...(item.arguments ? deltas('function_call_arguments', item.arguments) : []),
+      { type: 'response.output_item.done', item },
+    ].map((event) => ({ ...event, output_index, item_id: item.id })),
+  );
   const status = (error && 'failed') ?? (incomplete ? 'incomplete' : 'completed');
-  const response = { status, error, usage, incomplete_details: incomplete ? { reason: incomplete } : null };
-  return [{ type: 'response.created', response: {} }, ...items, { type: `response.${status}`, response }];
+  const response = { status, output, error, usage, incomplete_details: incomplete ? { reason: incomplete } : null };
+  return [{ type: 'response.created', response: { output: [] } }, ...items, { type: `response.${status}`, response }];
 }
 
 function responsesFault(body) {

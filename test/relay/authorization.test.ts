@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import http from 'node:http';
 import { SignJWT } from 'jose';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/relay/limits.ts';
 import { Browser, CALLBACK, HostedClient } from './support/hosted-client.ts';
@@ -134,16 +135,65 @@ test('an authorization code needs its verifier, redirect, resource and client, a
   expect((await client.send('ping')).status).toBe(401);
 });
 
-test('of ten refreshes at once exactly one succeeds, and the reuse revokes the grant', async () => {
-  const { client, device } = await (await relayRig()).account();
-  const answers = await Promise.all(Array.from({ length: 10 }, () => client.refresh()));
-  const winners = answers.filter(({ access_token }) => access_token);
-  expect(winners).toHaveLength(1);
-  expect(answers.filter(({ error }) => error === 'invalid_grant')).toHaveLength(9);
-  client.tokens = winners[0];
-  expect((await client.send('ping')).status).toBe(401);
-  expect((await client.refresh()).error).toBe('invalid_grant');
-  expect((await device.sync()).grants).toEqual([]);
+test.each(['access', 'refresh'])(
+  'a refresh can be repeated until the new %s token is used, and then that revokes the grant',
+  async (used) => {
+    const { client, device } = await (await relayRig()).account();
+    const spent = client.tokens.refresh_token;
+    const answers = await Promise.all(Array.from({ length: 10 }, () => client.refresh()));
+    expect(answers.filter(({ access_token }) => access_token)).toHaveLength(10);
+    // The old access token is no successor.
+    expect((await client.send('ping')).status).toBe(200);
+    skipTime(2 * HOUR);
+    client.tokens = await client.refresh();
+    if (used === 'access') expect((await client.send('ping')).status).toBe(200);
+    else client.tokens = await client.refresh(answers[3].refresh_token);
+    expect((await client.refresh(spent)).error).toBe('invalid_grant');
+    expect([(await client.send('ping')).status, (await client.refresh()).error]).toEqual([401, 'invalid_grant']);
+    expect((await device.sync()).grants).toEqual([]);
+  },
+);
+
+test("a hosted client's origin is served, and gets the challenge when it has no token", async () => {
+  const { client } = await (await relayRig()).account();
+  const from = (origin) => client.send('ping', {}, { headers: { origin } });
+  expect([(await from('https://claude.ai')).status, (await from('https://claude.ai.example')).status]).toEqual([
+    200, 403,
+  ]);
+  client.tokens = undefined;
+  expect((await from('https://claude.ai')).headers.get('www-authenticate')).toContain('resource_metadata');
+});
+
+test('the official client signs in, calls, and refreshes by itself', async () => {
+  const relay = await relayRig();
+  const { code } = await relay.bareDevice().offer();
+  const kept = {};
+  const authProvider = {
+    redirectUrl: CALLBACK,
+    clientMetadata: { client_name: 'Official', redirect_uris: [CALLBACK], token_endpoint_auth_method: 'none' },
+    clientInformation: () => kept.client,
+    saveClientInformation: (client) => void (kept.client = client),
+    tokens: () => kept.tokens,
+    saveTokens: (tokens) => void (kept.tokens = tokens),
+    codeVerifier: () => kept.verifier,
+    saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
+    redirectToAuthorization: (url) => void (kept.url = url),
+  };
+  const transport = () => new StreamableHTTPClientTransport(new URL(`${relay.url}/mcp`), { authProvider });
+  const newClient = () => new Client({ name: 'official', version: '1' });
+  const first = transport();
+  await expect(newClient().connect(first)).rejects.toThrow('Unauthorized');
+  const browser = new Browser();
+  const { sentTo } = await browser.visit((await browser.visit(kept.url.href)).url, { code });
+  await first.finishAuth(sentTo.searchParams);
+  const client = newClient();
+  await client.connect(transport());
+  const before = kept.tokens.access_token;
+  skipTime(HOUR);
+  await Promise.all([client.ping(), client.ping(), client.ping()]);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('read_file');
+  expect(kept.tokens.access_token).not.toBe(before);
+  await client.close();
 });
 
 test('an access token lasts an hour, and no refresh carries a grant past thirty days', async () => {

@@ -3,8 +3,8 @@ import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
 /** One reply of the scripted model. `calls` are `[name, input]`; `text` may be a list of streamed pieces. */
-export function reply({ text = '', reasoning = '', calls = [], finish } = {}) {
-  return { text, reasoning, calls, finish };
+export function reply({ text = '', reasoning = '', calls = [], finish, cached = 0 } = {}) {
+  return { text, reasoning, calls, finish, cached };
 }
 
 /** A step that answers with an HTTP error. */
@@ -63,7 +63,7 @@ export async function startModelServer(steps = [], { summary = 'A summary of the
   return { ...state, server, close, url: `${url}/v1`, flags: ['--base-url', `${url}/v1`, '--model', 'scripted'] };
 }
 
-function play({ text, reasoning, calls, finish }, body, response, nextId) {
+function play({ text, reasoning, calls, finish, cached }, body, response, nextId) {
   const deltas = [
     { role: 'assistant' },
     ...(reasoning ? [{ reasoning_content: reasoning }] : []),
@@ -74,7 +74,11 @@ function play({ text, reasoning, calls, finish }, body, response, nextId) {
     ]),
   ];
   const tokensIn = (value) => Math.ceil(JSON.stringify(value).length / 4);
-  const usage = { prompt_tokens: tokensIn(body), completion_tokens: tokensIn([text, reasoning, calls]) };
+  const usage = {
+    prompt_tokens: tokensIn(body),
+    completion_tokens: tokensIn([text, reasoning, calls]),
+    prompt_tokens_details: { cached_tokens: cached },
+  };
   const last = chunk({}, finish ?? (calls.length > 0 ? 'tool_calls' : 'stop'));
   const tail = body.stream_options?.include_usage ? [last, { choices: [], usage }] : [last];
   response.writeHead(200, { 'content-type': 'text/event-stream' });
@@ -91,7 +95,9 @@ function faultIn({ model, messages, tools, tool_choice }) {
   for (const message of messages) {
     if (message.role === 'tool') {
       if (!open.delete(message.tool_call_id)) return `the result ${message.tool_call_id} answers no call`;
-      if (typeof message.content !== 'string') return "a tool's message holds text alone";
+      if ([message.content].flat().some((part) => typeof part !== 'string' && part?.type !== 'text')) {
+        return "a tool's message holds text alone";
+      }
       continue;
     }
     if (open.size > 0) break;

@@ -1,6 +1,7 @@
+import { PROVIDERS } from '../../protocol/providers.ts';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { SettingsFile } from '../../config/settings-schema.ts';
-import { MODES, TIERS, PROVIDERS, MIN_CONTEXT_WINDOW } from '../../protocol/choices.ts';
+import { MODES, TIERS, MIN_CONTEXT_WINDOW } from '../../protocol/choices.ts';
 import { LiveSettings, resolveWorkspace } from '../../runtime/settings.ts';
 import { workspaceOption } from './workspace-option.ts';
 
@@ -33,7 +34,7 @@ export function publishOption(): Option {
 
 export function addModelOptions(command: Command): Command {
   return command
-    .addOption(new Option('--provider <name>', 'the protocol of the model server').choices(PROVIDERS))
+    .addOption(new Option('--provider <name>', 'who serves the model').choices(PROVIDERS))
     .option('--base-url <url>', "the server's address; alone, it means openai-compatible")
     .option('--model <name>', 'the model')
     .option('--context-window <tokens>', "the model's context size", wholeNumber(MIN_CONTEXT_WINDOW))

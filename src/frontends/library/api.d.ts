@@ -2,7 +2,19 @@
 
 /** Keys of the settings file. They take precedence over the environment and the user's settings, as flags do. */
 export interface Settings {
-  readonly provider?: 'openai-compatible' | 'openai' | 'anthropic' | 'ollama' | 'local';
+  readonly provider?:
+    | 'anthropic'
+    | 'openai'
+    | 'google'
+    | 'deepseek'
+    | 'mistral'
+    | 'xai'
+    | 'groq'
+    | 'openrouter'
+    | 'azure'
+    | 'openai-compatible'
+    | 'ollama'
+    | 'local';
   readonly baseUrl?: string;
   readonly model?: string;
   readonly contextWindow?: number;

@@ -4,7 +4,6 @@ import { counted, formatBytes, grouped } from '../../base/wording.ts';
 import type { ModelSettings } from '../../config/model-settings.ts';
 import { Client } from '../client.ts';
 import type { Model, ModelEvent, ModelOptions, ModelRequest, Reply } from '../model-types.ts';
-import { chatCompletions } from '../protocols/chat-completions.ts';
 import { Transport } from '../transport.ts';
 import { Enclosure } from './enclosure.ts';
 import { Engine, measureThrough } from './engine.ts';
@@ -89,7 +88,7 @@ class LocalModel extends Client {
     const { key, socketPath } = engine;
     const base = new URL('/v1', engine.origin);
     const endpoint = { provider: 'local', model: name, base, key, socketPath, keyHint: 'update llama.cpp' } as const;
-    super({ endpoint, protocol: chatCompletions, transport: new Transport({}), timeoutSeconds }, settings);
+    super({ endpoint, transport: new Transport({}), timeoutSeconds }, settings);
     Object.assign(this.facts, { contextWindow: plan.contextWindow, constrains: true, parameters: file.parameters });
     this.#engine = engine;
     this.#enclosure = enclosure;

@@ -2,15 +2,12 @@ import type { Json, JsonObject } from '../../base/json.ts';
 import type { Image } from '../../protocol/calls.ts';
 import type { Draft, DraftCall } from '../draft.ts';
 import { countIn, objectIn, textIn } from '../loose-json.ts';
-import type { Message, Reply } from '../model-types.ts';
+import type { Message } from '../model-types.ts';
 import { portableSchema } from '../tool-schema.ts';
-import { type Decoder, inOriginalOrder, portable, type Protocol, SLOT, type Wishes } from './protocol.ts';
+import { CACHE_MARK, type Decoder, type Protocol, SLOT, type Wishes, inOriginalOrder, portable } from './protocol.ts';
 
-const CACHE_MARK = { cache_control: { type: 'ephemeral' } };
 const THINKING_BUDGETS = { low: 2048, medium: 8192, high: 24_576 };
 const MIN_THINKING_BUDGET = 1024;
-/** Models before 4.6 take a budget of tokens; later ones take an effort, and from 4.7 on refuse a budget. */
-const TAKES_BUDGET = /claude-(3|[a-z]+-4([-.][015])?(-\d{8}|@|$))/;
 
 export const anthropic: Protocol = {
   path: 'messages',
@@ -36,10 +33,10 @@ export const anthropic: Protocol = {
   decoder: (draft) => new EventDecoder(draft),
 };
 
-function thinking({ model, reasoning }: Wishes, maxTokens: number): JsonObject {
+function thinking({ quirks, reasoning }: Wishes, maxTokens: number): JsonObject {
   if (!reasoning) return {};
   if (reasoning === 'off') return { thinking: { type: 'disabled' } };
-  if (!TAKES_BUDGET.test(model)) {
+  if (!quirks.thinkingBudget) {
     return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: { effort: reasoning } };
   }
   const budget = Math.min(THINKING_BUDGETS[reasoning], Math.floor(maxTokens * 0.75));
@@ -88,12 +85,6 @@ function imageBlock({ mediaType, base64 }: Image): JsonObject {
   return { type: 'image', source: { type: 'base64', media_type: mediaType, data: base64 } };
 }
 
-const STOPS = new Map<string, Reply['stop']>([
-  ['max_tokens', 'length'],
-  ['model_context_window_exceeded', 'length'],
-  ['refusal', 'refused'],
-]);
-
 class EventDecoder implements Decoder {
   readonly #draft: Draft;
   readonly #calls = new Map<Json | undefined, DraftCall>();
@@ -118,7 +109,7 @@ class EventDecoder implements Decoder {
         this.#thought = { type: 'thinking', thinking: '', signature: '' };
         return;
       case 'message_delta':
-        this.#draft.stop = STOPS.get(textIn(objectIn(event.delta).stop_reason)) ?? 'done';
+        this.#draft.stopFor(textIn(objectIn(event.delta).stop_reason) || 'end_turn');
         return this.#readUsage(event.usage);
       case 'message_stop':
         this.#draft.ended = true;

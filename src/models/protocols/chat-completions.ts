@@ -1,23 +1,44 @@
+import { sha256 } from '../../base/hash.ts';
+import type { Quirks } from '../quirks.ts';
+import type { Effort } from '../model-facts.ts';
 import { isRecord, type Json, type JsonObject, tryParse } from '../../base/json.ts';
 import type { Image } from '../../protocol/calls.ts';
 import { argumentText, type Draft, type DraftCall } from '../draft.ts';
 import { countIn, objectIn, objectsIn, textIn } from '../loose-json.ts';
-import type { Message, Reply } from '../model-types.ts';
-import { type AssistantMessage, bearer, dataUrl, type Decoder, functionTool, type Protocol } from './protocol.ts';
+import type { Message, ModelRequest } from '../model-types.ts';
+import {
+  type AssistantMessage,
+  CACHE_MARK,
+  type Decoder,
+  type Protocol,
+  bearer,
+  dataUrl,
+  functionTool,
+  portable,
+} from './protocol.ts';
 import { ThinkTags } from './think-tags.ts';
 
 export const chatCompletions: Protocol = {
   path: 'chat/completions',
   framing: 'events',
-  optional: ['stream_options', 'reasoning_effort', 'max_tokens', 'max_completion_tokens', 'response_format'],
+  optional: [
+    'stream_options',
+    'reasoning_effort',
+    'max_tokens',
+    'max_completion_tokens',
+    'response_format',
+    'thinking',
+    'prompt_cache_key',
+    'session_id',
+  ],
   headers: bearer,
-  encode: (request, { model, reasoning, guidance }) => ({
+  encode: (request, { model, reasoning, guidance, quirks }) => ({
     model,
     stream: true,
-    stream_options: { include_usage: true },
-    // OpenAI's reasoning models refuse the older name, and many other servers ignore the newer.
-    [/^(gpt-[5-9]|o\d)/.test(model) ? 'max_completion_tokens' : 'max_tokens']: request.maxOutputTokens,
-    reasoning_effort: reasoning === 'off' ? 'none' : reasoning,
+    stream_options: quirks.noStreamOptions ? undefined : { include_usage: true },
+    [quirks.limitField]: request.maxOutputTokens,
+    ...(quirks.cacheKeyField && { [quirks.cacheKeyField]: portable(request.cacheKey) }),
+    ...effortFields(reasoning, quirks),
     ...(request.tools.length > 0 && {
       tools: request.tools.map(functionTool),
       tool_choice: request.toolChoice === 'none' ? 'none' : undefined,
@@ -26,15 +47,48 @@ export const chatCompletions: Protocol = {
       temperature: guidance.temperature,
       response_format: { type: 'json_schema', json_schema: { name: 'step', schema: guidance.schema } },
     }),
-    messages: [{ role: 'system', content: request.system }, ...request.messages.flatMap(encodeMessage)],
+    messages: encodeMessages(request, quirks),
   }),
   decoder: (draft) => new ChunkDecoder(draft),
 };
 
-function encodeMessage(message: Message, index: number, all: readonly Message[]): JsonObject[] {
-  if (message.role === 'assistant') return [encodeAssistant(message)];
+function effortFields(reasoning: Effort | undefined, quirks: Quirks): JsonObject {
+  if (quirks.noReasoning) return {};
+  return reasoning === 'off' ? (quirks.reasoningOff ?? { reasoning_effort: 'none' }) : { reasoning_effort: reasoning };
+}
+
+function encodeMessages({ system, messages }: ModelRequest, quirks: Quirks): JsonObject[] {
+  const encoded = [
+    { role: 'system', content: system },
+    ...messages.flatMap((message, index) => encodeMessage(message, index, messages, quirks)),
+  ];
+  const ordered = quirks.alternates ? encoded.flatMap(afterOwnMessage) : encoded;
+  return quirks.marksCache ? ordered.map(withCacheMark) : ordered;
+}
+
+function afterOwnMessage(message: JsonObject, index: number, all: readonly JsonObject[]): JsonObject[] {
+  const followsResult = message.role === 'user' && all[index - 1]?.role === 'tool';
+  return followsResult ? [{ role: 'assistant', content: 'I have the results.' }, message] : [message];
+}
+
+/** On the system prompt, on the end of this request, and on the end of the one before, whose entry is to be found. */
+function withCacheMark(message: JsonObject, index: number, all: readonly JsonObject[]): JsonObject {
+  const isMarked =
+    index === 0 || index === all.length - 1 || index === all.findLastIndex(({ role }) => role === 'assistant') - 1;
+  const { content } = message;
+  if (!isMarked || !content) return message;
+  const [first, ...rest] = typeof content === 'string' ? [{ type: 'text', text: content }] : objectsIn(content);
+  return { ...message, content: [{ ...first, ...CACHE_MARK }, ...rest] };
+}
+
+function callId(id: string, { shortCallIds }: Quirks): string {
+  return shortCallIds && !/^[a-z\d]{9}$/i.test(id) ? sha256(id).slice(0, 9) : id;
+}
+
+function encodeMessage(message: Message, index: number, all: readonly Message[], quirks: Quirks): JsonObject[] {
+  if (message.role === 'assistant') return [encodeAssistant(message, quirks)];
   if (message.role === 'user') return [userMessage(message.text, message.images ?? [])];
-  const result = { role: 'tool', tool_call_id: message.callId, content: message.text };
+  const result = { role: 'tool', tool_call_id: callId(message.callId, quirks), content: message.text };
   if (all[index + 1]?.role === 'tool') return [result];
   // A tool's message holds text alone, and nothing may come between the results of one step.
   const images: Image[] = [];
@@ -49,28 +103,32 @@ function userMessage(text: string, images: readonly Image[]): JsonObject {
   return { role: 'user', content: parts.length > 0 ? [{ type: 'text', text }, ...parts] : text };
 }
 
-function encodeAssistant({ text, calls, reasoning, sealed }: AssistantMessage): JsonObject {
+function encodeAssistant({ text, calls, reasoning, sealed }: AssistantMessage, quirks: Quirks): JsonObject {
   const { field = 'reasoning_content', details, signatures } = objectIn(sealed?.blocks[0]);
   const toolCalls = calls.map(({ id, name, input }, index) => ({
-    id,
+    id: callId(id, quirks),
     type: 'function',
     function: { name, arguments: JSON.stringify(input) },
-    extra_content: objectIn(signatures)[index],
+    extra_content: objectIn(signatures)[index] ?? (signatures || index > 0 ? undefined : quirks.unsignedCall),
   }));
   return {
     role: 'assistant',
-    content: reasoning && field === 'content' ? `<think>${reasoning.text}</think>\n\n${text}` : text,
-    ...(reasoning && field !== 'content' && { [textIn(field)]: reasoning.text }),
+    content: contentOf(text, reasoning?.text, textIn(field)) || (quirks.noEmptyText && calls.length > 0 ? null : ''),
+    ...(quirks.alwaysReasoning && { reasoning_content: '' }),
+    ...(reasoning && field !== 'content' && field !== 'parts' && { [textIn(field)]: reasoning.text }),
     reasoning_details: details,
     tool_calls: toolCalls.length > 0 ? toolCalls : undefined,
   };
 }
 
-const STOPS = new Map<string, Reply['stop']>([
-  ['length', 'length'],
-  ['max_tokens', 'length'],
-  ['content_filter', 'refused'],
-]);
+function contentOf(text: string, reasoning: string | undefined, field: string): Json {
+  if (reasoning && field === 'content') return `<think>${reasoning}</think>\n\n${text}`;
+  if (!reasoning || field !== 'parts') return text;
+  return [
+    { type: 'thinking', thinking: [{ type: 'text', text: reasoning }] },
+    ...(text ? [{ type: 'text', text }] : []),
+  ];
+}
 
 class ChunkDecoder implements Decoder {
   readonly #draft: Draft;
@@ -94,14 +152,17 @@ class ChunkDecoder implements Decoder {
     const reason = textIn(choice.finish_reason);
     this.#draft.error = chunk.error ?? choice.error ?? (reason === 'error' ? 'the reply failed' : undefined);
     this.#readDelta(objectIn(choice.delta ?? choice.message));
-    if (reason) this.#draft.stop = this.#refused ? 'refused' : (STOPS.get(reason) ?? 'done');
-    if (!isRecord(chunk.usage)) return;
-    const usage = objectIn(chunk.usage);
+    if (reason) this.#draft.stopFor(this.#refused ? 'refusal' : reason);
+    const reported = chunk.usage ?? objectIn(chunk.x_groq).usage;
+    if (!isRecord(reported)) return;
+    const usage = objectIn(reported);
     const cached = objectIn(usage.prompt_tokens_details).cached_tokens ?? usage.prompt_cache_hit_tokens;
     this.#draft.usage = {
       inputTokens: countIn(usage.prompt_tokens),
       cachedTokens: countIn(cached ?? objectIn(chunk.timings).cache_n),
+      cacheWriteTokens: countIn(objectIn(usage.prompt_tokens_details).cache_write_tokens) || undefined,
       outputTokens: countIn(usage.completion_tokens),
+      dollars: typeof usage.cost === 'number' ? countIn(usage.cost) : undefined,
     };
   }
 
@@ -121,6 +182,10 @@ class ChunkDecoder implements Decoder {
     this.#draft.add('reasoning', textIn(delta.reasoning_content) || textIn(delta.reasoning));
     for (const detail of objectsIn(delta.reasoning_details)) this.#readDetail(detail);
     this.#refused ||= Boolean(delta.refusal);
+    for (const { text } of objectsIn(delta.content).flatMap(({ thinking }) => objectsIn(thinking))) {
+      this.#field = 'parts';
+      this.#draft.add('reasoning', textIn(text));
+    }
     const parts = objectsIn(delta.content).map(({ text }) => textIn(text));
     this.#content.push(textIn(delta.content) + parts.join('') + textIn(delta.refusal));
     for (const piece of objectsIn(delta.tool_calls)) this.#readCall(piece);

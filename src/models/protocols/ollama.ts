@@ -30,9 +30,9 @@ export const ollama: Protocol = {
   decoder: (draft) => ({ event: (line) => readLine(line, draft) }),
 };
 
-function think({ model, reasoning }: Wishes): string | boolean | undefined {
+function think({ quirks, reasoning }: Wishes): string | boolean | undefined {
   if (!reasoning) return undefined;
-  return reasoning !== 'off' && (model.includes('gpt-oss') ? reasoning : true);
+  return reasoning !== 'off' && (quirks.thinkingLevels ? reasoning : true);
 }
 
 function encodeMessage(message: Message): JsonObject {
@@ -56,7 +56,7 @@ function readLine(line: JsonObject, draft: Draft): void {
     draft.addArguments(draft.startCall(textIn(call.id), textIn(name)), argumentText(input));
   }
   if (line.done !== true) return;
-  draft.stop = line.done_reason === 'length' ? 'length' : 'done';
+  draft.stopFor(textIn(line.done_reason) || 'stop');
   draft.ended = true;
   draft.usage = {
     inputTokens: countIn(line.prompt_eval_count),

@@ -1,3 +1,4 @@
+import type { Quirks } from '../quirks.ts';
 import type { Guidance } from '../guided.ts';
 import { sha256 } from '../../base/hash.ts';
 import type { JsonObject } from '../../base/json.ts';
@@ -14,6 +15,7 @@ export interface Wishes {
   readonly model: string;
   readonly reasoning: ModelSettings['reasoning'];
   readonly contextWindow: number;
+  readonly quirks: Quirks;
   /** Makes the server hold the reply to a schema. */
   readonly guidance?: Guidance;
 }
@@ -56,6 +58,8 @@ export function inOriginalOrder(message: AssistantMessage, build: Builders): Jso
   // Reasoning that led to nothing is refused.
   return parts.slice(0, parts.findLastIndex((part) => !blocks.includes(part)) + 1);
 }
+
+export const CACHE_MARK = { cache_control: { type: 'ephemeral' } };
 
 export function bearer(key: string | undefined): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};

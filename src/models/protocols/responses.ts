@@ -13,12 +13,12 @@ export const responses: Protocol = {
   framing: 'events',
   optional: ['prompt_cache_key', 'include', 'reasoning'],
   headers: bearer,
-  encode: (request, { model, reasoning }) => ({
+  encode: (request, { model, reasoning, quirks }) => ({
     model,
     stream: true,
     // Nothing is kept at the vendor's, so the reasoning must travel with the chat.
     store: false,
-    ...(!/^(gpt-[34]|chatgpt)|-chat/.test(model) && {
+    ...(!quirks.noReasoning && {
       include: ['reasoning.encrypted_content'],
       reasoning: reasoning === 'off' ? { effort: 'none' } : { effort: reasoning, summary: 'auto' },
     }),

@@ -1,3 +1,4 @@
+import { noteUse } from '../oauth/generations.ts';
 import { type CallToolResult, type Tool, createMcpHandler } from '@modelcontextprotocol/server';
 import { Hono } from 'hono';
 import type { Provider } from 'oidc-provider';
@@ -10,6 +11,16 @@ import { HttpError, type RelayContext, type RelayEnvironment, refuseIfClosing } 
 
 const RESOURCE_METADATA = '/.well-known/oauth-protected-resource';
 const IDEMPOTENCY_KEY = 'paddock/idempotencyKey';
+/** These call from their servers, and may name their site. No answer has CORS headers, so no page can read one. */
+const HOSTED_CLIENTS = [
+  'claude.ai',
+  'claude.com',
+  'chatgpt.com',
+  'chat.openai.com',
+  'chat.mistral.ai',
+  'gemini.google.com',
+  'grok.com',
+].map((host) => `https://${host}`);
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** The endpoint for hosted clients, and the documents that lead them to it. */
@@ -26,7 +37,10 @@ export function mcpRoutes(parts: RelayParts, provider: Provider, tools: Tool[]):
     const text = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
     const token = text === undefined ? undefined : await provider.AccessToken.find(text);
     const grant = token?.aud === mcpUrl(origin) ? await grants.find('id', token.grantId) : undefined;
-    if (grant) return grant;
+    if (grant) {
+      await noteUse(parts, grant.id, Number(token?.extra?.generation ?? 0));
+      return grant;
+    }
     const challenge = `Bearer resource_metadata="${origin}${RESOURCE_METADATA}/mcp", scope="${SCOPE}"`;
     throw new HttpError(401, 'invalid_token', 'pair this client with a device first', {
       'www-authenticate': text === undefined ? challenge : `${challenge}, error="invalid_token"`,
@@ -47,7 +61,7 @@ export function mcpRoutes(parts: RelayParts, provider: Provider, tools: Tool[]):
   routes.get('/tools', (context) => context.json({ tools }));
 
   routes.all('/mcp', async (context) => {
-    if ((context.req.header('origin') ?? origin) !== origin) {
+    if (![origin, ...HOSTED_CLIENTS].includes(context.req.header('origin') ?? origin)) {
       throw new HttpError(403, 'foreign_origin', 'pages of other sites may not call the relay');
     }
     const grant = await requireGrant(context);

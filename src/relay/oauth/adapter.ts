@@ -1,3 +1,4 @@
+import { noteUse, wasUsed } from './generations.ts';
 import { type Adapter, type AdapterPayload, errors } from 'oidc-provider';
 import { DAY, SECOND } from '../limits.ts';
 import type { RelayParts } from '../relay-parts.ts';
@@ -6,7 +7,8 @@ import type { RelayParts } from '../relay-parts.ts';
 const UNPAIRED_CLIENT_MS = 7 * DAY;
 
 /** Gives oidc-provider its storage for one kind of record. */
-export function adapterFor(kind: string, { records, grants }: RelayParts): Adapter {
+export function adapterFor(kind: string, parts: RelayParts): Adapter {
+  const { records, grants } = parts;
   if (!kind) throw new Error('a kind of OAuth record has lost its name');
   const findNothing = (): Promise<undefined> => Promise.resolve(undefined);
   return {
@@ -21,10 +23,12 @@ export function adapterFor(kind: string, { records, grants }: RelayParts): Adapt
       const record = await records.get<AdapterPayload>(kind, id);
       return record && { ...record.payload, jti: id, consumed: record.consumedAt };
     },
-    // The library looks at `consumed` first and writes later. Whoever loses the race in between has reused the token.
+    // The library looks at `consumed` first and writes later. Whoever loses the race for a code has reused it.
     async consume(id) {
-      if (await records.consume(kind, id)) return;
-      const grant = (await records.get<AdapterPayload>(kind, id))?.payload.grantId;
+      const { grantId: grant, rotations = 0 } = (await records.get<AdapterPayload>(kind, id))?.payload ?? {};
+      if (kind !== 'RefreshToken') {
+        if (await records.consume(kind, id)) return;
+      } else if (grant && !(await wasUsed(parts, grant, rotations + 1))) return noteUse(parts, grant, rotations);
       if (grant) await grants.revoke(grant);
       throw new errors.InvalidGrant('already used');
     },

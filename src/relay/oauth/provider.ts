@@ -89,6 +89,7 @@ function configure(parts: RelayParts, network: Network): Configuration {
     findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     issueRefreshToken: () => true,
     rotateRefreshToken: true,
+    extraTokenClaims: ({ oidc }) => ({ generation: oidc.entities.RefreshToken?.rotations ?? 0 }),
     expiresWithSession: () => false,
     clockTolerance: 0,
     ttl: {

@@ -36,7 +36,11 @@ test('the engine needs its key, and holds a reply to the grammar of a call', asy
   const messages = [{ role: 'user', text: 'Read the file notes.txt.' }];
   const request = { system: 'Use the tools.', tools: TOOLS, toolChoice: 'auto', maxOutputTokens: 48, messages };
   const body = JSON.stringify(
-    chatCompletions.encode(asGuided(request), { model: 'any', guidance: guidanceFor(request) }),
+    chatCompletions.encode(asGuided(request), {
+      model: 'any',
+      quirks: { limitField: 'max_tokens' },
+      guidance: guidanceFor(request),
+    }),
   );
   const draft = new Draft(() => {});
   const send = (key) => {

@@ -48,12 +48,16 @@ describe('two processes on one database', () => {
     expect((await client.call('run_command', {}, { url: urls[1], key: 'key' })).message).toBe('accepted');
   });
 
-  test('of ten refreshes spread over both, exactly one succeeds', async () => {
+  test('of ten refreshes spread over both, all succeed, and a reuse at one ends the grant at both', async () => {
     const { client, urls } = await twoRelays();
     const answers = await Promise.all(
       Array.from({ length: 10 }, (_, index) => client.refresh(undefined, urls[index % 2])),
     );
-    expect(answers.filter(({ access_token }) => access_token)).toHaveLength(1);
+    expect(answers.filter(({ access_token }) => access_token)).toHaveLength(10);
+    const spent = client.tokens.refresh_token;
+    client.tokens = answers[9];
+    expect((await client.send('ping', {}, { url: urls[0] })).status).toBe(200);
+    expect((await client.refresh(spent, urls[1])).error).toBe('invalid_grant');
     for (const url of urls) expect((await client.send('ping', {}, { url })).status).toBe(401);
   });
 });

@@ -1,4 +1,7 @@
-import type { Command } from 'commander';
+import { describeModel } from '../../../protocol/model-choice.ts';
+import { HOSTED_PROVIDERS, type ProviderName } from '../../../protocol/providers.ts';
+import { type Command, Option } from 'commander';
+import { CATALOGUE_DATE, currentModels } from '../../../runtime/catalogue.ts';
 import { EXIT, PaddockError } from '../../../base/errors.ts';
 import { makeVisible } from '../../../base/terminal-text.ts';
 import { formatBytes } from '../../../base/wording.ts';
@@ -29,10 +32,17 @@ interface Options {
   readonly json?: boolean;
 }
 
+const HOSTED_SHOWN = 3;
+
 export function define(command: Command): void {
   command
     .command('list', { isDefault: true })
-    .description('List the pulled models, and those of servers on this machine (the default)')
+    .description(
+      "List the pulled models, those of servers on this machine, and the providers' current ones (the default)",
+    )
+    .addOption(
+      new Option('--provider <name>', "list all of one hosted provider's current models").choices(HOSTED_PROVIDERS),
+    )
     .action(list);
   command
     .command('pull')
@@ -48,13 +58,20 @@ export function define(command: Command): void {
   for (const subcommand of command.commands) subcommand.option('--json', 'print JSON');
 }
 
-async function list({ json }: Options): Promise<void> {
+async function list({ json, provider: only }: Options & { readonly provider?: ProviderName }): Promise<void> {
+  const hosted = (only ? [only] : HOSTED_PROVIDERS).flatMap((provider) =>
+    currentModels(provider)
+      .slice(0, only || json ? undefined : HOSTED_SHOWN)
+      .map((model) => ({ ...model, provider })),
+  );
+  const hostedRows = hosted.map((model) => [model.name, describeModel(model), `--provider ${model.provider}`]);
+  if (only) return json ? printJson(hosted) : printRows(hostedRows);
   const pulled = listModels(findFolders(process.env));
   const served = (await discoverServers()).flatMap(({ name: server, provider, baseUrl, models }) =>
     models.map((name) => ({ name, provider, baseUrl, server })),
   );
   const local = pulled.map(({ name, path, bytes, complete }) => ({ name, provider: 'local', path, bytes, complete }));
-  if (json) return printJson([...local, ...served]);
+  if (json) return printJson([...local, ...served, ...hosted]);
   if (local.length === 0) inform('No model has been pulled. See `paddock models recommend`.');
   printRows([
     ...local.map(({ name, bytes, complete }) => [
@@ -67,7 +84,11 @@ async function list({ json }: Options): Promise<void> {
       server,
       `--provider ${provider} --base-url ${baseUrl}`,
     ]),
+    ...hostedRows,
   ]);
+  inform(
+    `Prices are for a million tokens, as of ${CATALOGUE_DATE}. --provider NAME lists all of a provider's current models.`,
+  );
 }
 
 async function pull(wanted: string, { json }: Options): Promise<void> {

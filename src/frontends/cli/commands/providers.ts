@@ -1,6 +1,6 @@
+import { PROVIDERS } from '../../../protocol/providers.ts';
 import { Argument, type Command } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
-import { PROVIDERS } from '../../../protocol/choices.ts';
 import { localActor } from '../../../runtime/history.ts';
 import {
   addProviderKey,

@@ -1,4 +1,5 @@
-import type { ModelChoice, ModelSource } from '../../../protocol/model-choice.ts';
+import { PROVIDERS } from '../../../protocol/providers.ts';
+import { type ModelChoice, type ModelSource, describeModel } from '../../../protocol/model-choice.ts';
 import { modelSettingsFor, shownModel } from '../../../runtime/model-choice.ts';
 import { adoptModel, modelSources } from '../../../runtime/setup.ts';
 import type { Chat } from '../chat.ts';
@@ -6,6 +7,8 @@ import { remark } from '../render/items.ts';
 import { type Choice, Menu } from '../ui/menu.ts';
 import { TextField } from '../ui/text-field.ts';
 import type { SlashCommand } from './command.ts';
+
+import { currentModels } from '../../../runtime/catalogue.ts';
 
 const ADDRESS_HELP = 'such as http://127.0.0.1:8080/v1';
 const ANOTHER_NAME = '';
@@ -18,12 +21,15 @@ const ANOTHER_SERVER: ModelSource = {
 
 export const model: SlashCommand = {
   name: 'model',
-  summary: 'Choose the default model; /model NAME switches for now',
+  summary: 'Choose the default model; /model [PROVIDER] NAME switches this chat',
   async run({ chat, argument, signal }) {
-    const { provider, baseUrl } = shownModel(chat.settings.model);
-    if (argument === '' || provider === undefined) return chooseModel(chat, signal);
-    await chat.live.setModel(modelSettingsFor(chat.settings.model, { provider, baseUrl, model: argument }));
-    chat.printer.say(remark(`The model is now ${argument}.`));
+    const [first = '', second] = argument.split(/\s+/);
+    const other = PROVIDERS.find((name) => name === first);
+    const { provider, baseUrl } = other ? { provider: other, baseUrl: undefined } : shownModel(chat.settings.model);
+    const name = other ? (second ?? currentModels(other)[0]?.name) : argument;
+    if (!name || provider === undefined) return chooseModel(chat, signal);
+    await chat.live.setModel(modelSettingsFor(chat.settings.model, { provider, baseUrl, model: name }));
+    chat.printer.say(remark(`The model is now ${name}.`));
   },
 };
 
@@ -70,7 +76,11 @@ async function askDetails(
   }
   if (isAnother && !baseUrl) return undefined;
 
-  const names: Choice<string>[] = source.models.map((name) => ({ label: name, value: name }));
+  const names: Choice<string>[] = (source.details ?? source.models.map((name) => ({ name }))).map((listed) => ({
+    label: listed.name,
+    detail: describeModel(listed),
+    value: listed.name,
+  }));
   const menu = new Menu('Which model?', [...names, { label: 'Another name…', value: ANOTHER_NAME }], {
     isSearchable: true,
     escape: 'back',

@@ -1,6 +1,7 @@
 // The shapes that cross the API. The compiler holds each handler to its operation's.
+import { PROVIDERS } from '../../../protocol/providers.ts';
 import * as z from 'zod';
-import { MODES, TIERS, PROVIDERS } from '../../../protocol/choices.ts';
+import { MODES, TIERS } from '../../../protocol/choices.ts';
 import { ROLES } from '../access/accounts.ts';
 
 const MAX_PROMPT_LENGTH = 2_000_000;
@@ -82,6 +83,14 @@ export const modelSource = z.object({
   provider: z.enum(PROVIDERS),
   baseUrl: z.string().optional(),
   models: words,
+  details: list(
+    z.object({
+      name: z.string(),
+      contextWindow: z.number().optional(),
+      maxOutputTokens: z.number().optional(),
+      price: z.object({ input: z.number(), output: z.number() }).optional(),
+    }),
+  ).optional(),
   isReady: z.boolean(),
 });
 

@@ -1,0 +1,1 @@
+export { CATALOGUE_DATE, currentModels } from '../models/catalogue/index.ts';
