@@ -42,6 +42,7 @@ enum rule_kind {
   RULE_PIN,      // Cannot be renamed or removed.
   RULE_LOCK,
   RULE_HIDE,
+  RULE_RECORD, // Changes below it go in the log of writes.
 };
 
 struct rule {
@@ -62,6 +63,7 @@ struct options {
   int abi;
   pid_t holder;
   const char *ledger;
+  const char *write_log;
   const char *folder;
   bool merge_output;
   bool no_input;
@@ -96,6 +98,7 @@ bool is_folder(int descriptor);
 ssize_t read_text(char *buffer, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 int write_text(const char *path, const char *text);
 void drop_capabilities(void);
+void use_capabilities(bool wanted);
 void let_go_of(int stream);
 
 // holder.c
@@ -116,7 +119,7 @@ void restrict_command(const struct options *options);
 void restrict_supervisor(const struct options *options);
 
 // seccomp.c
-int install_filter(const struct options *options);
+int install_filter(const struct options *options, bool *waits_killably);
 
 // launch.c
 struct command {
@@ -137,6 +140,7 @@ struct usage {
 struct usage measure_tree(void);
 bool is_descendant(pid_t pid);
 bool is_own_group(pid_t group);
+void for_each_process(void (*visit)(pid_t, const struct options *), const struct options *options);
 void ask_tree_to_end(void);
 void end_tree(bool owns_pid_namespace);
 
@@ -157,4 +161,12 @@ int listen_at(const char *address, int port);
 int connect_to(const char *address, int port);
 
 // mediate.c
+void begin_mediating(const struct options *options, int notifications, bool waits_killably);
 void mediate(const struct options *options, int notifications);
+
+// mediate_writes.c
+void stop_carrying_out(void);
+
+// write_log.c
+void open_write_log(const struct options *options);
+void record_tick(const struct options *options);

@@ -4,21 +4,27 @@
 
 enum { MARK_CLOSE_ON_EXEC = 1 << 2, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
 
-// Sends `descriptor` over `channel`; with -1, receives one and gives it.
-static int pass_descriptor(int channel, int descriptor) {
+// Sends `descriptor` over `channel`, or receives one and gives it. It may be -1. `flag` travels with it.
+static int pass_descriptor(int channel, bool sends, int descriptor, bool *flag) {
   union {
     struct cmsghdr header;
     char space[CMSG_SPACE(sizeof(int))];
   } control = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-  struct iovec byte = {&(char){0}, 1};
-  struct msghdr message = {
-      .msg_iov = &byte, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+  struct iovec byte = {flag, 1};
+  struct msghdr message = {.msg_iov = &byte,
+                           .msg_iovlen = 1,
+                           .msg_control = &control,
+                           .msg_controllen = sends && descriptor < 0 ? 0 : sizeof control};
   memcpy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
-  if (descriptor >= 0)
+  if (sends)
     return must(sendmsg(channel, &message, 0), "reach the supervisor");
   if (recvmsg(channel, &message, MSG_CMSG_CLOEXEC) > 0)
     memcpy(&descriptor, CMSG_DATA(&control.header), sizeof descriptor);
   return descriptor;
+}
+
+static bool is_mediated(const struct options *options) {
+  return options->tier == TIER_BASIC || options->write_log;
 }
 
 static void connect_streams(const struct options *options, int output) {
@@ -38,9 +44,10 @@ static void confine(const struct options *options, int channel) {
   must(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}), "turn off core dumps");
   drop_capabilities();
   restrict_command(options);
-  int notifications = install_filter(options);
-  if (options->tier == TIER_BASIC)
-    pass_descriptor(channel, notifications);
+  bool waits_killably = false;
+  int notifications = install_filter(options, &waits_killably);
+  if (is_mediated(options))
+    pass_descriptor(channel, true, notifications, &waits_killably);
 }
 
 static char **await_command(int channel) {
@@ -87,16 +94,19 @@ struct command launch(const struct options *options) {
   // Node's own pipes are sockets, which a program cannot reopen as /dev/stderr.
   if (options->merge_output)
     must(pipe2(output, O_CLOEXEC), "make a pipe");
-  if (options->tier == TIER_BASIC || options->await_command)
+  if (is_mediated(options) || options->await_command)
     must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel), "make a socket pair");
   pid_t pid = must(fork(), "start the command");
   if (pid == 0)
     become_command(options, output[1], channel[1]);
   close(output[1]);
   close(channel[1]);
-  int notifications = options->tier == TIER_BASIC ? pass_descriptor(channel[0], -1) : -1;
+  bool waits_killably = false;
+  int notifications = is_mediated(options) ? pass_descriptor(channel[0], false, -1, &waits_killably) : -1;
   if (options->await_command)
     release_command(options, channel[0]);
+  if (is_mediated(options))
+    begin_mediating(options, notifications, waits_killably);
   close(channel[0]);
   return (struct command){pid, output[0], notifications};
 }

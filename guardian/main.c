@@ -35,6 +35,7 @@ int guard(struct options options) {
   int abi = options.tier == TIER_OFF ? 0 : landlock_abi();
   if (abi < options.abi)
     options.abi = abi;
+  open_write_log(&options);
   if (options.tier == TIER_FULL)
     enter_namespaces(options.holder);
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");

@@ -81,9 +81,15 @@ static long apply(const struct call *call, const struct shape *shape, int place)
 
 static long change_attribute(const struct call *call, const struct shape *shape) {
   int place = open_subject(call, shape);
+  // There the mounts decide, and a mode alone plants nothing.
+  bool only_records = call->options->tier == TIER_FULL;
   if (place < 0)
-    return place;
-  long result = may_change(call, place) ? apply(call, shape, place) : -EACCES;
+    return only_records ? LET_THROUGH : place;
+  char path[PATH_MAX];
+  struct stat before;
+  if (shape->change == MODE && path_of(place, path) && fstat(place, &before) == 0)
+    record_write(call->options, RECORD_ENTRY, path, &before);
+  long result = only_records ? LET_THROUGH : may_change(call, place) ? apply(call, shape, place) : -EACCES;
   close(place);
   return result;
 }
@@ -105,13 +111,13 @@ static bool holds_terminal_master(pid_t thread, int terminal) {
   return found;
 }
 
-// Landlock denies all of /dev/pts, which holds the user's terminals too. Any other open is left for it to judge.
+// Landlock denies all of /dev/pts, which holds the user's terminals too. Any other open is left to others.
 static long open_terminal(const struct call *call, uint64_t address, int flags) {
   char path[PATH_MAX];
   int terminal;
-  if (copy_path_from_caller(call, address, path) < 0 || sscanf(path, "/dev/pts/%9d", &terminal) != 1 ||
-      !holds_terminal_master(call->thread, terminal))
-    return LET_THROUGH;
+  if (!(flags & O_NOCTTY) || copy_path_from_caller(call, address, path) < 0 ||
+      sscanf(path, "/dev/pts/%9d", &terminal) != 1 || !holds_terminal_master(call->thread, terminal))
+    return call->options->write_log ? -ENOSYS : LET_THROUGH;
   snprintf(path, sizeof path, "/dev/pts/%d", terminal);
   int opened = open(path, O_RDWR | O_NOCTTY | O_CLOEXEC | (flags & O_NONBLOCK));
   if (opened < 0)
@@ -122,9 +128,13 @@ static long open_terminal(const struct call *call, uint64_t address, int flags) 
 }
 
 long mediate_file_call(const struct call *call) {
+  if (call->number == SYS_truncate && call->options->write_log)
+    return -ENOSYS;
   for (const struct shape *shape = SHAPES; shape < SHAPES + COUNT(SHAPES); shape++)
     if (shape->number == call->number)
       return change_attribute(call, shape);
+  if (call->options->tier == TIER_FULL)
+    return -ENOSYS;
 #ifdef SYS_open
   if (call->number == SYS_open)
     return open_terminal(call, call->arguments[0], call->arguments[1]);

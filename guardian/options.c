@@ -3,9 +3,9 @@
 static const char *const TIERS[] = {[TIER_FULL] = "full", [TIER_BASIC] = "basic", [TIER_OFF] = "off"};
 
 static const char *const RULES[] = {
-    [RULE_READ] = "--read", [RULE_WRITE] = "--write",       [RULE_SHARE] = "--share", [RULE_DEVICE] = "--device",
-    [RULE_LIST] = "--list", [RULE_UNLISTED] = "--unlisted", [RULE_LINK] = "--link",   [RULE_PIN] = "--pin",
-    [RULE_LOCK] = "--lock", [RULE_HIDE] = "--hide",
+    [RULE_READ] = "--read", [RULE_WRITE] = "--write",       [RULE_SHARE] = "--share",   [RULE_DEVICE] = "--device",
+    [RULE_LIST] = "--list", [RULE_UNLISTED] = "--unlisted", [RULE_LINK] = "--link",     [RULE_PIN] = "--pin",
+    [RULE_LOCK] = "--lock", [RULE_HIDE] = "--hide",         [RULE_RECORD] = "--record",
 };
 
 static _Noreturn void reject(const char *word) {
@@ -58,6 +58,8 @@ static void parse_option(struct options *options, const char *name, char ***word
     options->holder = parse_number(take(words), INT_MAX);
   } else if (strcmp(name, "--ledger") == 0) {
     options->ledger = take_path(words);
+  } else if (strcmp(name, "--write-log") == 0) {
+    options->write_log = take_path(words);
   } else if (strcmp(name, "--folder") == 0) {
     options->folder = take_path(words);
   } else if (strcmp(name, "--max-abi") == 0) {

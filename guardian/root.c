@@ -129,7 +129,9 @@ void renew_covers(const struct options *options, bool command_runs) {
   for (const struct rule *rule = options->rules; rule < options->rules + options->rule_count; rule++) {
     if ((rule->kind != RULE_LOCK && rule->kind != RULE_HIDE) || !is_uncovered(rule))
       continue;
+    use_capabilities(true);
     cover(rule);
+    use_capabilities(false);
     if (command_runs)
       report("renewed %s", rule->path);
   }

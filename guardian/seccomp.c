@@ -143,24 +143,50 @@ static void add_basic_process_rules(int abi) {
   when(SYS_ioctl, 1, SIOCSPGRP, REFUSE(EPERM));
 }
 
+// Reads never leave the kernel.
+static void add_write_rules(void) {
+  when_opening(WRITING_FLAGS, 0, ALLOW);
+  when_opening(O_DIRECTORY | O_CREAT, O_DIRECTORY, ALLOW);
+  when_opening(O_PATH, O_PATH, ALLOW);
+  EACH(ASK, SYS_openat, SYS_openat2, SYS_truncate, SYS_mkdirat, SYS_mknodat, SYS_unlinkat, SYS_symlinkat, SYS_linkat,
+       SYS_renameat, SYS_renameat2, SYS_fchmod, SYS_fchmodat, CALL_FCHMODAT2, SYS_umask, CALL_LANDLOCK_RESTRICT);
+#ifdef SYS_open
+  EACH(ASK, SYS_open, SYS_creat, SYS_mkdir, SYS_mknod, SYS_unlink, SYS_rmdir, SYS_symlink, SYS_link, SYS_rename,
+       SYS_chmod);
+#endif
+}
+
 static long load_program(unsigned flags) {
   emit(BPF_RET | BPF_K, ALLOW, 0, 0);
   return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &(struct sock_fprog){length, program});
 }
 
-// In the basic tier, gives the descriptor on which the supervisor is asked.
-int install_filter(const struct options *options) {
+// Gives the descriptor on which the supervisor is asked, or -1.
+int install_filter(const struct options *options, bool *waits_killably) {
+  bool is_full = options->tier == TIER_FULL;
   add_common_rules();
-  if (options->tier == TIER_FULL) {
+  if (is_full) {
     add_full_rules();
-    return must(load_program(0), "install a seccomp filter");
+  } else {
+    add_basic_file_rules(options->abi);
+    add_basic_socket_rules(options->abi);
+    add_basic_process_rules(options->abi);
   }
-  add_basic_file_rules(options->abi);
-  add_basic_socket_rules(options->abi);
-  add_basic_process_rules(options->abi);
-  // Since Linux 5.19, a signal need not restart a call that the supervisor has begun to carry out.
-  long notifications = load_program(SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
-  if (notifications < 0 && errno == EINVAL)
-    notifications = load_program(SECCOMP_FILTER_FLAG_NEW_LISTENER);
-  return must(notifications, "install a seccomp filter with a supervisor");
+  unsigned short without_writes = length;
+  long notifications = -1;
+  if (options->write_log)
+    add_write_rules();
+  if (options->write_log || !is_full) {
+    // Since Linux 5.19, a signal need not restart a call that the supervisor has begun to carry out.
+    notifications = load_program(SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
+    *waits_killably = notifications >= 0;
+    if (notifications < 0 && errno == EINVAL)
+      notifications = load_program(SECCOMP_FILTER_FLAG_NEW_LISTENER);
+  }
+  if (notifications >= 0 || !is_full)
+    return must(notifications, "install a seccomp filter with a supervisor");
+  // The full tier confines without a supervisor too, as it must under another one.
+  length = without_writes;
+  must(load_program(0), "install a seccomp filter");
+  return -1;
 }

@@ -107,6 +107,7 @@ static void attend(const struct options *options, struct command command, int si
       renew_covers(options, true);
     if (!check_is_due)
       continue;
+    record_tick(options);
     if (!within_limits(options))
       return;
     next_check = now_ms() + CHECK_INTERVAL_MS;
@@ -134,6 +135,7 @@ int supervise(const struct options *options) {
   let_go_of(STDIN_FILENO);
   attend(options, command, signals, mounts);
   end_tree(options->tier == TIER_FULL);
+  record_tick(options);
   drain_output();
   // Nothing of the command is left, so Paddock need not wait while the kernel takes the namespaces apart.
   close(STDOUT_FILENO);

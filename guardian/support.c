@@ -90,3 +90,13 @@ void drop_capabilities(void) {
   must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up new privileges");
   must(syscall(SYS_capset, &header, none), "drop capabilities");
 }
+
+// The full tier's supervisor keeps its capabilities for mounting, and must not have them while it acts for the command.
+void use_capabilities(bool wanted) {
+  struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+  struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+  must(syscall(SYS_capget, &header, sets), "read the capabilities");
+  for (size_t index = 0; index < COUNT(sets); index++)
+    sets[index].effective = wanted ? sets[index].permitted : 0;
+  must(syscall(SYS_capset, &header, sets), "set the capabilities");
+}

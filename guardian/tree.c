@@ -76,6 +76,14 @@ bool is_own_group(pid_t group) {
   return false;
 }
 
+void for_each_process(void (*visit)(pid_t, const struct options *), const struct options *options) {
+  struct process *all;
+  size_t count = list_processes(&all);
+  for (struct process *process = all; process < all + count; process++)
+    if (process->ours)
+      visit(process->pid, options);
+}
+
 struct usage measure_tree(void) {
   struct process *all;
   size_t count = list_processes(&all);

@@ -7,7 +7,6 @@ import path from 'node:path';
 import { grouped } from '../../src/base/wording.ts';
 import { findFolders } from '../../src/config/folders.ts';
 import { loadSettings } from '../../src/config/settings.ts';
-import { openRedactor } from '../../src/security/gate/guards.ts';
 import { openStore } from '../../src/store/index.ts';
 import type { Store } from '../../src/store/store-types.ts';
 import { openCheckpoints } from '../../src/undo/index.ts';
@@ -55,9 +54,8 @@ async function timed(work: () => unknown): Promise<number> {
 async function measure(store: Store, workspace: string, files: number): Promise<string[]> {
   const settings = loadSettings(workspace, {}, process.env);
   const { scope, environment } = settings;
-  const redactor = openRedactor(settings, store);
-  const holdsSecret = (text: string, file: string): boolean => redactor.find(text, file).length > 0;
-  const open = () => openCheckpoints({ scope, environment, holdsSecret, sealer: store.sealer });
+
+  const open = () => openCheckpoints({ scope, environment, sealer: store.sealer });
   const steps: number[] = [];
 
   /** An edit and six commands, of which every other one changes a file. Nothing is kept in memory between turns. */

@@ -1,3 +1,4 @@
+import { filesOf } from '../../src/frontends/views/restores.ts';
 import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
@@ -25,7 +26,7 @@ const MAX_LISTED = 100;
 const EFFECTS = { added: 'Bring back', changed: 'Restore', deleted: 'Remove' };
 const SCOPES = { both: 'Files and conversation', files: 'Files only', conversation: 'Conversation only' } as const;
 
-type Options = Pick<InputOf<'POST /chats/{chat}/rewind'>, 'what' | 'force' | 'dryRun'>;
+type Options = Pick<InputOf<'POST /chats/{chat}/rewind'>, 'what' | 'force' | 'dryRun' | 'plan'>;
 
 async function restore(
   chat: string,
@@ -35,7 +36,7 @@ async function restore(
   if (wish.kind === 'rewind') {
     return api('POST /chats/{chat}/rewind', { chat, turn: wish.prompt.turn, what, ...options });
   }
-  if (wish.kind === 'redo') return { files: await api('POST /chats/{chat}/redo', { chat, dryRun: options.dryRun }) };
+  if (wish.kind === 'redo') return { files: await api('POST /chats/{chat}/redo', { chat, ...options }) };
   return { files: await api('POST /chats/{chat}/undo', { chat, turn: wish.turn, files: wish.files, ...options }) };
 }
 
@@ -55,14 +56,17 @@ export function RestoreDialog({ chat, wish }: { readonly chat: string; readonly 
   // The last preview stays until the next is in, and it must not stand for other choices.
   const isPreviewed = preview.value?.what === what && preview.value.force === force;
   const action = useAction();
+  const [isStale, setStale] = useState(false);
   const [title, verb] = wordsFor(wish);
   const close = (): void => (restoring.value = undefined);
   const movesConversation = wish.kind === 'rewind' && what !== 'files';
 
   async function confirm(): Promise<void> {
-    const { files } = await restore(chat, wish, { what, force });
-    // Somebody has changed a file since the preview.
-    if (files?.outcome === 'conflict') return preview.reload();
+    const { files } = await restore(chat, wish, { what, force, plan: preview.value?.files?.plan ?? '' });
+    if (files?.outcome === 'conflict' || files?.outcome === 'changed') {
+      setStale(true);
+      return preview.reload();
+    }
     if (movesConversation) {
       returnToDraft(chat, [{ text: `${wish.prompt.isCommand ? '!' : ''}${wish.prompt.text}`, images: [] }]);
     }
@@ -94,16 +98,23 @@ export function RestoreDialog({ chat, wish }: { readonly chat: string; readonly 
       <Loaded resource={preview}>
         {({ files }) => (
           <form class="stack" onSubmit={submitted(() => isPreviewed && action.run(confirm))}>
+            {isStale && (
+              <Callout tone="warn">
+                The files changed after the preview, so nothing was done. This is how they are now.
+              </Callout>
+            )}
             {files && files.outcome !== 'nothing' ? (
               <Preview report={files} chat={chat} />
             ) : (
               <p class="muted">No file would change.</p>
             )}
             {movesConversation && <p>The model forgets this message and all after it. The timeline keeps them.</p>}
-            {wish.kind !== 'redo' && files && (force || files.conflicts.length + files.uncertain.length > 0) && (
+            {files && (force || files.conflicts.length + files.uncertain.length > 0) && (
               <label class="check">
-                <input type="checkbox" checked={force} onChange={() => setForce(!force)} /> Revert those too; redo
-                brings them back
+                <input type="checkbox" checked={force} onChange={() => setForce(!force)} />{' '}
+                {wish.kind === 'redo'
+                  ? 'Go on, and keep those as NAME.before-redo'
+                  : 'Revert those too; redo brings them back'}
               </label>
             )}
             <Failure error={action.error} />
@@ -123,15 +134,22 @@ export function RestoreDialog({ chat, wish }: { readonly chat: string; readonly 
 }
 
 function Preview({ report, chat }: { readonly report: RestoreReport; readonly chat: string }): VNode {
-  const { changes, conflicts, uncertain, uncovered, gaps, turns } = report;
+  const { conflicts, uncertain, uncovered, gaps, turns, git, merged } = report;
+  const changes = filesOf(report);
   const foreign = turns.filter((turn) => turn.chat !== chat).map(({ label }) => label);
   return (
     <>
-      {changes.length > 0 && (
+      {changes.length + git.length > 0 && (
         <ul class="file-list preview" aria-label="What would change">
+          {git.slice(0, MAX_LISTED).map((line) => (
+            <li>
+              <span class="effect changed">Git</span>
+              <span>{oneLine(line)}</span>
+            </li>
+          ))}
           {changes.slice(0, MAX_LISTED).map(({ kind, path }) => (
             <li>
-              <span class={`effect ${kind}`}>{EFFECTS[kind]}</span>
+              <span class={`effect ${kind}`}>{merged.includes(path) ? 'Merge' : EFFECTS[kind]}</span>
               <span class="path">{oneLine(path)}</span>
             </li>
           ))}
@@ -140,6 +158,7 @@ function Preview({ report, chat }: { readonly report: RestoreReport; readonly ch
           )}
         </ul>
       )}
+      <Caveat title="These were made while a command ran, perhaps by you:" lines={report.isGitByTime ? git : []} />
       <Caveat title="Somebody has changed these since:" lines={conflicts} />
       <Caveat title="These may be your own work, so they stay:" lines={uncertain} />
       <Caveat title="Undo does not cover these:" lines={uncovered.map(({ path, reason }) => `${path} (${reason})`)} />

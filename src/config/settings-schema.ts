@@ -50,6 +50,7 @@ export const settingsSchema = z
       .boolean()
       .describe('Whether the model gets the help for small models. Default: by its size and window'),
     until: z.string().regex(/\S/, 'must be a command').describe("A run's default check, as --until gives it"),
+    undo: z.boolean().describe('false takes no checkpoints, so nothing can be undone'),
     mode: z.enum(MODES),
     sandbox: z.enum(TIERS),
     ...grants,

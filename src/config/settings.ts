@@ -27,6 +27,8 @@ export interface Settings {
   readonly mode: Mode;
   /** The default check of a run. */
   readonly until?: string;
+  /** Whether checkpoints are taken. */
+  readonly undo: boolean;
   /** Absent for the strongest tier that works. */
   readonly sandbox: Tier | undefined;
   readonly limits: NonNullable<SettingsFile['limits']>;
@@ -88,6 +90,7 @@ export function loadSettings(
     environment,
     mode: first('mode') ?? 'auto',
     until: first('until'),
+    undo: first('undo') ?? true,
     sandbox: first('sandbox'),
     publish: flags.publish ?? [],
     limits: { ...user.limits, ...own.limits },

@@ -47,7 +47,7 @@ export function describeFlag({ source, line, reason }: Flag): string {
 
 /** Permission that an answer can leave behind. `read` and `write` are paths that file tools may use, and commands may ask for. */
 export interface Permit {
-  readonly kind: 'rule' | 'host' | 'read' | 'write';
+  readonly kind: 'rule' | 'host' | 'read' | 'write' | 'no-undo';
   readonly value: string;
 }
 

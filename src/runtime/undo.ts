@@ -16,7 +16,7 @@ import type {
 } from '../undo/history-types.ts';
 import { openCheckpoints } from '../undo/index.ts';
 
-export { NOTHING } from '../undo/history-types.ts';
+export { NOTHING, isIncomplete } from '../undo/history-types.ts';
 export type { RecordedTurn, RedoOptions, RestoreReport, TurnDiff, UndoOptions } from '../undo/history-types.ts';
 
 /** The recorded turns of one workspace. It needs no open chat, holds nothing open, and is safe beside a running turn. */
@@ -42,12 +42,12 @@ export class Undo {
   }
 
   /** By default, of the turn that `undo` would take. Nothing if there is none. */
-  async diff(turn?: string): Promise<Redacted<TurnDiff> | undefined> {
+  async diff(turn?: string, chat?: string): Promise<Redacted<TurnDiff> | undefined> {
     const history = await this.#open();
     const protection = protectionOf(this.#settings.scope);
     this.#redactor.learnFiles(protection.sensitivePaths().secretFiles);
     const isHidden = (file: string, isFolder: boolean): boolean => protection.isIgnored(file, isFolder);
-    return history.diff({ turn, redactor: this.#redactor, isHidden });
+    return history.diff({ turn, chat, redactor: this.#redactor, isHidden });
   }
 
   /** `{ turn, files }` reverts some files of a turn, and `{ turn, rewind: true }` goes back to before it. */
@@ -71,8 +71,8 @@ export class Undo {
   #open(): Promise<History> {
     this.#recoverProtectedFiles();
     const { scope, environment } = this.#settings;
-    const holdsSecret = (text: string, file: string): boolean => this.#redactor.find(text, file).length > 0;
-    this.#history ??= openCheckpoints({ scope, environment, holdsSecret, sealer: this.#store.sealer }).history();
+
+    this.#history ??= openCheckpoints({ scope, environment, sealer: this.#store.sealer }).history();
     return this.#history;
   }
 

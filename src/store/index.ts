@@ -44,8 +44,10 @@ export function storeOf(core: Core): Store {
 
 function sealerOf(keyring: Keyring): Sealer {
   return {
-    seal: (plain, context) => cipherOf(keyring.lastingKey('sealer')).seal(plain, ['file', context]),
-    open: (sealed, context) => cipherOf(keyring.lastingKey('sealer')).open(sealed, ['file', context]),
+    seal: (plain, context) => keyring.seal(plain, ['file', context]),
+    open: (sealed, context) => keyring.open(sealed, ['file', context]),
+    tag: (data) => createHmac('sha256', keyring.rotatingKey('content')).update(data).digest('base64url').slice(0, 22),
+    openFormatOne: (sealed, context) => cipherOf(keyring.lastingKey('sealer')).open(sealed, ['file', context]),
     fingerprint: (data) => createHmac('sha256', keyring.lastingKey('fingerprints')).update(data).digest('hex'),
   };
 }

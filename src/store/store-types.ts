@@ -153,12 +153,16 @@ export interface Values {
   list(space: string): { readonly key: string; readonly value: unknown }[];
 }
 
-/** Encrypts what is kept outside the database. It still opens after a key rotation. */
+/** Encrypts what is kept outside the database, with the newest key. It still opens after a key rotation. */
 export interface Sealer {
   seal(plain: Uint8Array, context: string): Buffer;
   open(sealed: Uint8Array, context: string): Buffer;
-  /** A keyed hash in hex, for naming content without revealing it. */
+  /** What checkpoint format 1 sealed, with a key that no rotation changes. */
+  openFormatOne(sealed: Uint8Array, context: string): Buffer;
+  /** A keyed hash in hex, the same for good. */
   fingerprint(data: string | Uint8Array): string;
+  /** A keyed hash that changes with the key, so that an old key cannot test a guess at new content. */
+  tag(data: string | Uint8Array): string;
 }
 
 /** Every write is committed when its call returns, unless it is inside `batch`. */

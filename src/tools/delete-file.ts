@@ -17,7 +17,7 @@ export const deleteFile = defineTool({
   subject: ({ path }) => path,
   input: z.object({ path: z.string() }),
   output: z.object({}),
-  effects: ({ path }) => [{ kind: 'write', path, entry: true }],
+  effects: ({ path }) => [{ kind: 'write', path, entry: true, deletes: true }],
   preview: async ({ path }, context) => plan(path, context).diff,
   async execute({ path }, context) {
     const { location, diff } = plan(path, context);

@@ -1,3 +1,4 @@
+import type { Writes } from '../security/sandbox/sandbox-types.ts';
 import type { Scope } from '../config/access.ts';
 import type { Environment } from '../config/folders.ts';
 import type { Checkpointer } from '../security/gate/checkpointer.ts';
@@ -10,8 +11,8 @@ export type * from './history-types.ts';
 export interface CheckpointOptions {
   readonly scope: Scope;
   readonly sealer: Sealer;
-  /** `file` is absolute. */
-  readonly holdsSecret: (text: string, file: string) => boolean;
+  /** Of the chat's sandbox. Without it, time decides whose a change is. */
+  readonly writes?: Writes;
   readonly environment: Environment;
   readonly limits?: Partial<Limits>;
 }

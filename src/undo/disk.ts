@@ -1,6 +1,7 @@
+import { outsideGitFolder, repositoryAt } from '../security/protection/git-layout.ts';
 import fs from 'node:fs';
 import { PaddockError, systemCode } from '../base/errors.ts';
-import { baseOf, fromText, join, parentOf, toSystem, toText } from './names.ts';
+import { OUTSIDE_GIT, baseOf, fromText, isAtOrBelow, join, namesInside, parentOf, toSystem, toText } from './names.ts';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY } = fs.constants;
 const HAS_DESCRIPTOR_PATHS = process.platform === 'linux';
@@ -8,6 +9,10 @@ const MAY_BE_ABSENT = { throwIfNoEntry: false } as const;
 
 export function isGone(error: unknown): boolean {
   return ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return ['ENOSPC', 'EDQUOT', 'disk_full'].includes(systemCode(error) ?? '');
 }
 
 export function isOutOfReach(error: unknown): boolean {
@@ -36,13 +41,31 @@ export function statAt(location: fs.PathLike): fs.Stats | undefined {
 /** The workspace's files. Nothing is read or written through a link, even one that a process swaps in meanwhile. */
 export class Disk {
   readonly #root: string;
+  readonly #git: string | undefined;
+  /** The part of that folder that is this checkout's own: nothing, or `worktrees/NAME`. */
+  readonly #ownPart: string;
 
   constructor(workspace: string) {
     this.#root = fromText(workspace);
+    const common = outsideGitFolder(workspace);
+    this.#git = common && fromText(common);
+    this.#ownPart = common ? (namesInside(common, [repositoryAt(workspace)?.gitFolder ?? common])[0] ?? '') : '';
+  }
+
+  get hasOutsideGit(): boolean {
+    return this.#git !== undefined;
+  }
+
+  /** The path here of an absolute one, if it has one. */
+  pathOf(absolute: string): string | undefined {
+    if (isAtOrBelow(this.#root, absolute)) return absolute.slice(this.#root.length + 1);
+    return this.#git && isAtOrBelow(this.#git, absolute) ? OUTSIDE_GIT + absolute.slice(this.#git.length) : undefined;
   }
 
   absolute(path: string): string {
-    return join(this.#root, path);
+    if (!path.startsWith(OUTSIDE_GIT)) return join(this.#root, path);
+    if (this.#git === undefined) throw moved(path);
+    return this.#git + path.slice(OUTSIDE_GIT.length);
   }
 
   locate(path: string): string | Buffer {
@@ -58,7 +81,22 @@ export class Disk {
   }
 
   list(folder: string): string[] {
-    return unlessGone(() => fs.readdirSync(this.locate(folder), 'latin1')) ?? [];
+    const names = unlessGone(() => fs.readdirSync(this.locate(folder), 'latin1')) ?? [];
+    if (this.#git === undefined) return names;
+    if (folder === '') return [...names, OUTSIDE_GIT];
+    return isAtOrBelow(OUTSIDE_GIT, folder)
+      ? names.filter((name) => this.#isOurs(join(folder, name).slice(OUTSIDE_GIT.length + 1)))
+      : names;
+  }
+
+  /** The branches, and this checkout's own state. Not the objects, which do no harm, nor another checkout's state. */
+  #isOurs(inGit: string): boolean {
+    if (this.#ownPart === '') return !/^(objects|modules|worktrees|lfs)$/.test(inGit);
+    return (
+      /^(logs$|(logs\/)?refs(\/|$)|packed-refs$|reftable)/.test(inGit) ||
+      isAtOrBelow(inGit, this.#ownPart) ||
+      isAtOrBelow(this.#ownPart, inGit)
+    );
   }
 
   /** `location` names the very file that was opened. */

@@ -14,6 +14,8 @@ export interface RecordedTurn extends TurnIdentity {
   readonly time: string;
   readonly changes: readonly FileChange[];
   readonly undone: 'no' | 'partly' | 'yes';
+  /** Those of its paths that are undone. */
+  readonly reverted: readonly string[];
 }
 
 export interface UndoOptions {
@@ -26,9 +28,11 @@ export interface UndoOptions {
   /** Also revert conflicts and uncertain paths. Redo brings them back. */
   readonly force?: boolean;
   readonly dryRun?: boolean;
+  /** The `plan` of the preview that the user confirmed. If there is another by now, nothing is changed. */
+  readonly plan?: string;
 }
 
-export type RedoOptions = Pick<UndoOptions, 'dryRun'>;
+export type RedoOptions = Pick<UndoOptions, 'dryRun' | 'force' | 'plan'>;
 
 /** Hears of a restore just before it starts. If it throws, nothing is changed. */
 export type Announce = (report: RestoreReport) => void;
@@ -36,11 +40,19 @@ export type Announce = (report: RestoreReport) => void;
 /** What an undo or a redo did, or in a dry run would do. */
 export interface RestoreReport {
   /** Nothing is changed unless it is `done`. */
-  readonly outcome: 'done' | 'conflict' | 'nothing';
+  readonly outcome: 'done' | 'conflict' | 'nothing' | 'changed';
+  /** Stands for all that it would do. */
+  readonly plan: string;
   /** Newest first. */
   readonly turns: readonly TurnIdentity[];
   /** What happens to the workspace: a file that the turn added is `deleted`. */
   readonly changes: readonly FileChange[];
+  /** What happens to commits and branches, in words. */
+  readonly git: readonly string[];
+  /** Set when the system gave no evidence that those are the turn's work. */
+  readonly isGitByTime: boolean;
+  /** Files in which somebody else's later changes stay. */
+  readonly merged: readonly string[];
   /** Changed by somebody else since. */
   readonly conflicts: readonly string[];
   /** May be the user's work, so they are left unless forced. */
@@ -54,6 +66,8 @@ export interface RestoreReport {
 export interface DiffOptions {
   /** As for undo. A turn that is named is shown whole, undone or not. */
   readonly turn?: string;
+  /** All of this chat's turns together, without what was undone. */
+  readonly chat?: string;
   readonly redactor: Redactor;
   /** Whether `.paddockignore` names this absolute path: `isIgnored` of the protection. */
   readonly isHidden: (path: string, isFolder: boolean) => boolean;
@@ -81,10 +95,21 @@ export interface History {
   redo(options?: RedoOptions, announce?: Announce): Promise<RestoreReport>;
 }
 
+export const REBUILDABLE = 'dependencies or a cache';
+
+/** Whether a restore left something of the turn's, dependencies and caches aside. */
+export function isIncomplete({ uncovered, gaps }: RestoreReport): boolean {
+  return gaps.length > 0 || uncovered.some(({ reason }) => reason !== REBUILDABLE);
+}
+
 export const NOTHING: RestoreReport = {
   outcome: 'nothing',
   turns: [],
+  plan: '',
   changes: [],
+  git: [],
+  isGitByTime: false,
+  merged: [],
   conflicts: [],
   uncertain: [],
   uncovered: [],

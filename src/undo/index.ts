@@ -1,4 +1,4 @@
-import type { TurnIdentity, TurnRecorder } from '../security/gate/checkpointer.ts';
+import type { Checkpointer, TurnIdentity, TurnRecorder } from '../security/gate/checkpointer.ts';
 import type { CheckpointOptions, Checkpoints } from './checkpoint-types.ts';
 import type { CheckpointStore } from './storage/checkpoint-store.ts';
 
@@ -10,10 +10,14 @@ export function openCheckpoints(options: CheckpointOptions): Checkpoints {
   return {
     beginTurn: (identity, onNotice) => lazyRecorder(openStore, identity, onNotice),
     backgroundEnded: () => void store?.then((opened) => opened.serially(async () => opened.lingering?.end())),
-    async irreplaceable(paths) {
+    async close() {
+      const opened = await store;
+      await opened?.serially(async () => opened.blobs.close());
+    },
+    async irreplaceable(paths, byFileTool) {
       if (paths.length === 0) return [];
       const { findIrreplaceable } = await import('./irreplaceable.ts');
-      return findIrreplaceable(await openStore(), paths);
+      return findIrreplaceable(await openStore(), paths, byFileTool);
     },
     async history() {
       const { openHistory } = await import('./history/index.ts');
@@ -21,6 +25,14 @@ export function openCheckpoints(options: CheckpointOptions): Checkpoints {
     },
   };
 }
+
+/** For a user who works without undo. */
+export const NO_CHECKPOINTS: Checkpointer = {
+  beginTurn: () => ({ around: (_, work) => work(), setBackground() {}, finish: async () => [] }),
+  backgroundEnded() {},
+  irreplaceable: async () => [],
+  async close() {},
+};
 
 function lazyRecorder(
   openStore: () => Promise<CheckpointStore>,
@@ -37,7 +49,7 @@ function lazyRecorder(
     return recorder;
   };
   return {
-    around: async (reach, work, signal) => (await (loading ??= load())).around(reach, work, signal),
+    around: async (reach, work, recording) => (await (loading ??= load())).around(reach, work, recording),
     setBackground(running) {
       background = running;
       recorder?.setBackground(running);

@@ -1,8 +1,9 @@
+import { unlessDamaged } from './storage/archive.ts';
 import { systemCode } from '../base/errors.ts';
 import { isWithin } from '../base/paths.ts';
-import { isAtOrBelow, join, namesInside, toText } from './names.ts';
+import { ancestorsOf, isAtOrBelow, join, namesInside, toText } from './names.ts';
 import { ABSENT, type State, isIrreplaceable } from './states.ts';
-import { type CheckpointStore, unlessDamaged } from './storage/checkpoint-store.ts';
+import type { CheckpointStore } from './storage/checkpoint-store.ts';
 import { readJournal } from './storage/journal.ts';
 import { loadBaseline } from './tracking/baseline.ts';
 import { isRebuildable } from './tracking/capture.ts';
@@ -10,17 +11,24 @@ import { Tree } from './tracking/tree.ts';
 import { Walk } from './tracking/walk.ts';
 import { type Focus, focusOn } from './tracking/watcher.ts';
 
-/** What is uncovered and would be lost with the folders among these paths, as absolute paths. Stores nothing. */
-export function findIrreplaceable(store: CheckpointStore, absolutes: readonly string[]): string[] {
+/** What is uncovered and would be lost with these paths, as absolute paths. Stores nothing. */
+export function findIrreplaceable(store: CheckpointStore, absolutes: readonly string[], byFileTool = false): string[] {
   const { workspace } = store.scope;
   const reachesAll = absolutes.some((absolute) => isWithin(absolute, workspace));
-  const folders = (reachesAll ? [''] : namesInside(workspace, absolutes)).filter(
-    (path) => store.disk.stat(path)?.isDirectory() && !(path && isRebuildable(store, path)),
-  );
+  const isAtStake = (path: string): boolean => {
+    const stats = store.disk.stat(path);
+    if (!stats || [...ancestorsOf(path), path].some((place) => place && isRebuildable(store, place))) return false;
+    // A file tool stores what it names, wherever that lies.
+    return byFileTool
+      ? stats.isFile() && stats.size > store.limits.fileBytes
+      : stats.isDirectory() || (stats.isFile() && stats.size > 0);
+  };
+  const folders = (reachesAll ? [''] : namesInside(workspace, absolutes)).filter(isAtStake);
+  if (byFileTool) return folders.map((path) => toText(store.disk.absolute(path)));
   if (folders.length === 0) return [];
   const uncovered = uncoveredPaths(store, reachesAll ? undefined : focusOn(folders));
-  // Where no checkpoint can be taken, no folder is covered.
-  const lost = (uncovered ?? folders).flatMap((path) => folders.flatMap((folder) => overlap(path, folder)));
+  // Where no checkpoint can be taken, that is the question.
+  const lost = (uncovered ?? []).flatMap((path) => folders.flatMap((folder) => overlap(path, folder)));
   return [...new Set(lost)].map((path) => toText(store.disk.absolute(path)));
 }
 
@@ -30,7 +38,7 @@ function overlap(one: string, other: string): string[] {
 }
 
 function uncoveredPaths(store: CheckpointStore, focus: Focus | undefined): string[] | undefined {
-  const turn = store.list('baselines').at(-1);
+  const turn = store.format() === '2' ? store.list('baselines').at(-1) : undefined;
   const tree = (turn && unlessDamaged(() => loadBaseline(store, turn, readJournal(store, turn)))?.tree) || new Tree();
   const states = new Map<string, State>(tree.uncovered().map(({ path, state }) => [path, state]));
   try {

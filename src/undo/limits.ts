@@ -8,8 +8,12 @@ export const LIMITS = {
   /** New content in one checkpoint. */
   checkpointBytes: 4 * GIB,
   checkpointSeconds: 300,
-  fileBytes: 32 * MIB,
+  fileBytes: 256 * MIB,
+  /** A file above this size, or the next if git ignores it, is large. */
+  ordinaryFileBytes: 32 * MIB,
   ignoredFileBytes: 8 * MIB,
+  /** Of the large files that one look finds for the first time. */
+  largeFilesBytes: 512 * MIB,
   ignoredFolderEntries: 2_000,
   ignoredFolderBytes: 128 * MIB,
   /** The objects of one repository. */

@@ -4,6 +4,9 @@ import { isWithin, withSlashes } from '../base/paths.ts';
 
 const BEYOND_ASCII = /[^\x00-\x7f]/;
 
+/** Stands for the git folder of a linked worktree or a submodule, which lies outside. No real name has a zero byte. */
+export const OUTSIDE_GIT = '.git\0';
+
 export function isAscii(name: string): boolean {
   return !BEYOND_ASCII.test(name);
 }
@@ -14,7 +17,7 @@ export function fromText(text: string): string {
 
 /** For people and for matching rules. Bytes that are not UTF-8 become U+FFFD. */
 export function toText(name: string): string {
-  return isAscii(name) ? name : Buffer.from(name, 'latin1').toString();
+  return (isAscii(name) ? name : Buffer.from(name, 'latin1').toString()).replace('\0', '');
 }
 
 /** The form that `fs` takes. */
@@ -53,7 +56,7 @@ export function namesInside(workspace: string, absolutes: readonly string[]): st
 
 /** The `.git` that a path is, or lies in. */
 export function repositoryOf(name: string): string | undefined {
-  return /^(?:.*?\/)??\.git(?=\/|$)/s.exec(name)?.[0];
+  return /^(?:.*?\/)??\.git\0?(?=\/|$)/s.exec(name)?.[0];
 }
 
 /** The `objects` folder that a path is, or lies in, a submodule's included. */

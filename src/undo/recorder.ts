@@ -1,6 +1,10 @@
+import { isDiskFull } from './disk.ts';
+import { formatBytes } from '../base/wording.ts';
+import type { Touches } from './tracking/activity.ts';
+import { type Judged, byEvidence, recordsFor, withoutOthers } from './tracking/authorship.ts';
 import { messageOf } from '../base/errors.ts';
 import type { FileChange } from '../protocol/events.ts';
-import type { TurnIdentity, TurnRecorder } from '../security/gate/checkpointer.ts';
+import type { Recording, ToolReach, TurnIdentity, TurnRecorder } from '../security/gate/checkpointer.ts';
 import { describeChanges, listUncovered } from './history/describe.ts';
 import { netChanges } from './history/net-changes.ts';
 import { namesInside } from './names.ts';
@@ -8,9 +12,9 @@ import { type Change, type State, changesBetween } from './states.ts';
 import type { CheckpointStore } from './storage/checkpoint-store.ts';
 import { type Author, type JournalRecord, JournalWriter, recordsOf } from './storage/journal.ts';
 import { thisProcess } from './storage/presence.ts';
-import { pruneIfDue } from './storage/prune.ts';
+import { hasRoom, pruneIfDue, tryPrune } from './storage/prune.ts';
 import { saveBaseline } from './tracking/baseline.ts';
-import { linger } from './tracking/linger.ts';
+import { keepAlive, linger } from './tracking/linger.ts';
 import { observe } from './tracking/observer.ts';
 import { refresh } from './tracking/refresh.ts';
 import { currentTree, dropOldBaselines, settleTurns } from './tracking/settle.ts';
@@ -20,7 +24,7 @@ import { Watcher } from './tracking/watcher.ts';
 const BEAT_MS = 100;
 const SETTLED = { type: 'settled' } as const;
 
-/** Looks at the workspace before and after each tool, and gives each change to whoever could have made it. */
+/** Looks at the workspace before and after each tool, and gives each change to whoever made it. */
 export class Recorder implements TurnRecorder {
   readonly #store: CheckpointStore;
   readonly #identity: TurnIdentity;
@@ -39,6 +43,10 @@ export class Recorder implements TurnRecorder {
   #calls = 0;
   #unclosed = 0;
   #commands = 0;
+  /** Those of them that no sandbox witnesses. */
+  #unwitnessed = 0;
+  #lookedAt = 0;
+  #bytesWhenRoomy = -1;
   #background = false;
   #result: Promise<FileChange[]> | undefined;
 
@@ -48,12 +56,12 @@ export class Recorder implements TurnRecorder {
     this.#onNotice = onNotice;
   }
 
-  async around<T>(reach: readonly string[] | 'anything', work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  async around<T>(reach: ToolReach, work: () => Promise<T>, recording: Recording = {}): Promise<T> {
     if (this.#result) throw new Error('a tool ran after its turn had finished');
-    const run = (): Promise<T> => this.#run(reach, work, signal);
+    const run = (): Promise<T> => this.#run(reach, work, recording);
     // Writes take turns: two at once would each record the other's change as their own.
-    const call = reach === 'anything' ? run() : this.#lastWrite.then(run);
-    if (reach !== 'anything') this.#lastWrite = call.catch(() => {});
+    const call = typeof reach === 'string' ? run() : this.#lastWrite.then(run);
+    if (typeof reach !== 'string') this.#lastWrite = call.catch(() => {});
     this.#running.add(call);
     return call.finally(() => this.#running.delete(call));
   }
@@ -66,6 +74,8 @@ export class Recorder implements TurnRecorder {
         if (this.#commands === 0) await this.#look();
       } finally {
         this.#background = running;
+        this.#store.hasUnwitnessedBackground =
+          running && (this.#store.hasUnwitnessedBackground || this.#unwitnessed > 0);
       }
       if (this.#tree) this.#append({ type: 'background', running });
     });
@@ -75,9 +85,14 @@ export class Recorder implements TurnRecorder {
     return (this.#result ??= this.#finish());
   }
 
-  async #run<T>(reach: readonly string[] | 'anything', work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const open = () => (reach === 'anything' ? this.#openCommand(signal) : this.#openWrite(reach, signal));
-    const close = await this.#attempt(open, signal);
+  async #run<T>(reach: ToolReach, work: () => Promise<T>, { signal, withoutCheckpoint }: Recording): Promise<T> {
+    const open = () => (typeof reach === 'string' ? this.#openCommand(reach, signal) : this.#openWrite(reach, signal));
+    const close = await this.#store.serially(open).catch(async (error: unknown) => {
+      signal?.throwIfAborted();
+      await withoutCheckpoint?.(this.#reasonOf(error));
+      this.#noteGap(error);
+      return undefined;
+    });
     try {
       signal?.throwIfAborted();
       return await work();
@@ -86,25 +101,30 @@ export class Recorder implements TurnRecorder {
     }
   }
 
-  async #openCommand(signal?: AbortSignal): Promise<() => Promise<void>> {
+  async #openCommand(reach: 'confined' | 'anything', signal?: AbortSignal): Promise<() => Promise<void>> {
     const journal = await this.#begin(signal);
+    await this.#makeRoom(signal);
     if (this.#tree) await this.#look(signal);
     else await this.#takeBaseline(journal, signal);
     const call = this.#calls++;
-    this.#append({ type: 'open', call });
+    const isUnwitnessed = reach === 'anything' || !this.#store.activity || undefined;
+    this.#append({ type: 'open', call, isUnwitnessed });
     const from = journal.now();
     this.#commands++;
+    this.#unwitnessed += Number(isUnwitnessed ?? 0);
     return async () => {
       const watched = this.#watcher && ([from, journal.now()] as const);
       try {
         await this.#look();
       } catch (error) {
         // What the command did would pass for the user's work, so later commands go without a checkpoint too.
-        this.#refusal = new Error(messageOf(error));
+        this.#refusal = new Error(this.#reasonOf(error));
         this.#tree = undefined;
         throw error;
       } finally {
         this.#commands--;
+        this.#unwitnessed -= Number(isUnwitnessed ?? 0);
+        this.#store.hasUnwitnessedBackground ||= this.#background && isUnwitnessed === true;
       }
       this.#append({ type: 'close', call, watched });
     };
@@ -118,21 +138,24 @@ export class Recorder implements TurnRecorder {
     if (this.#background && !this.#tree) {
       await this.#takeBaseline(journal, signal).catch((error: unknown) => this.#noteGap(error, signal));
     }
+    await this.#makeRoom(signal);
+    if (this.#background) await this.#look(signal);
     const before = observe(this.#store, paths);
     this.#tellUncovered([...before].map(([path, state]) => ({ path, state })));
-    this.#record(this.#author(), this.#tree?.absorb(before) ?? []);
+    this.#record(this.#tree?.absorb(before) ?? [], undefined);
     const call = this.#calls++;
     this.#append({ type: 'open', call, states: [...before] });
     return async () => {
       const after = observe(this.#store, paths, before);
       this.#tree?.absorb(after);
+      this.#store.activity?.noteOwnWrite();
       this.#append({ type: 'changes', by: 'tool', changes: changesBetween(before, after) }, { type: 'close', call });
     };
   }
 
   async #begin(signal?: AbortSignal): Promise<JournalWriter> {
     if (this.#journal) return this.#journal;
-    this.#store.prepare();
+    await this.#store.prepare();
     this.#name ??= this.#store.nextName('turns');
     this.#leave ??= await this.#store.presence.enter('record', signal, this.#name);
     await settleTurns(this.#store, 'record');
@@ -146,10 +169,31 @@ export class Recorder implements TurnRecorder {
     return (this.#journal = journal);
   }
 
+  /** The size limit holds within a turn too. */
+  async #makeRoom(signal?: AbortSignal): Promise<void> {
+    const store = this.#store;
+    if (this.#journal && store.blobs.storedBytes === this.#bytesWhenRoomy) return;
+    if (!hasRoom(store)) {
+      this.#leave?.();
+      try {
+        tryPrune(store);
+      } finally {
+        this.#leave = await store.presence.enter('record', signal, this.#name);
+      }
+      if (!hasRoom(store)) {
+        throw new Error(`the checkpoints are near their limit of ${formatBytes(store.limits.storeBytes)}`);
+      }
+    }
+    this.#bytesWhenRoomy = store.blobs.storedBytes;
+  }
+
   async #takeBaseline(journal: JournalWriter, signal?: AbortSignal): Promise<void> {
     if (this.#refusal) throw this.#refusal;
     const store = this.#store;
     let isFirst = false;
+    // The turn before settles what its background processes have named so far.
+    const endLook = store.activity?.beginLook();
+    store.lingering?.end();
     try {
       const tree = await currentTree(store, (known) => {
         isFirst = known.listings.size === 0;
@@ -160,15 +204,20 @@ export class Recorder implements TurnRecorder {
         await refresh(store, tree, { watcher: this.#watcher, trustsObjects: true, signal });
       }
       saveBaseline(store, journal.name, tree);
-      this.#append({ type: 'baseline' }, { type: 'background', running: this.#background });
+      endLook?.();
+      this.#lookedAt = journal.now();
+      this.#append({ type: 'baseline' }, { type: 'background', running: this.#background }, ...this.#pending());
       this.#tree = tree;
       if (isFirst) this.#tellUncovered(tree.uncovered());
     } catch (error) {
-      if (!signal?.aborted) this.#refusal = new Error(messageOf(error));
+      if (!signal?.aborted && !isDiskFull(error)) this.#refusal = new Error(messageOf(error));
       throw error;
     }
     dropOldBaselines(store, journal.name);
-    this.#heartbeat = setInterval(() => (this.#commands > 0 || this.#background) && journal.beat(), BEAT_MS).unref();
+    this.#heartbeat = setInterval(
+      () => (this.#commands > 0 || this.#background) && keepAlive(store, journal),
+      BEAT_MS,
+    ).unref();
   }
 
   #watcherFor(tree: Tree): Watcher | undefined {
@@ -180,11 +229,13 @@ export class Recorder implements TurnRecorder {
   async #look(signal?: AbortSignal): Promise<void> {
     const tree = this.#tree;
     if (!tree) return;
+    const endLook = this.#store.activity?.beginLook();
     const focus = await this.#watcher?.take();
-    if (focus?.size === 0) return;
+    if (focus?.size === 0) return void endLook?.();
     try {
       const options = { watcher: this.#watcherFor(tree), focus, signal, onProgress: this.#onNotice };
-      this.#record(this.#author(), await refresh(this.#store, tree, options));
+      const changes = await refresh(this.#store, tree, options);
+      this.#record(changes, endLook?.(), true);
     } catch (error) {
       // The events that were taken are lost, so every later look is a full one.
       this.#watcher?.close();
@@ -192,13 +243,23 @@ export class Recorder implements TurnRecorder {
     }
   }
 
-  #author(): Author {
-    if (this.#commands > 0) return 'tool';
-    return this.#background ? 'unsure' : 'user';
+  /** `touches` is absent where nothing is known of what commands named. */
+  #record(changes: readonly Change[], touches: Touches | undefined, isLook = false): void {
+    const store = this.#store;
+    const byTime: Author = this.#commands > 0 ? 'tool' : this.#background ? 'unsure' : 'user';
+    const isBlind = this.#unwitnessed > 0 || store.hasUnwitnessedBackground || (isLook ? !touches : !store.activity);
+    const judge = (change: Change): Judged => {
+      const judged = byEvidence(store, touches ?? new Map(), change);
+      return judged.by === 'user' && isBlind ? { change, by: byTime, isByTime: true } : judged;
+    };
+    const records = recordsFor(withoutOthers(store, this.#name ?? '', this.#lookedAt, changes.map(judge)));
+    if (records.length > 0) this.#append(...records, ...(isLook ? this.#pending() : []));
+    if (isLook && isBlind) this.#lookedAt = this.#journal?.now() ?? 0;
   }
 
-  #record(by: Author, changes: readonly Change[]): void {
-    if (changes.length > 0) this.#append({ type: 'changes', by, changes });
+  #pending(): JournalRecord[] {
+    const { activity, hasUnwitnessedBackground } = this.#store;
+    return activity && !hasUnwitnessedBackground ? [activity.pending()] : [{ type: 'named' }];
   }
 
   #append(...records: JournalRecord[]): void {
@@ -221,25 +282,24 @@ export class Recorder implements TurnRecorder {
     if (!this.#journal) return [];
     if (isOutlived) linger(this.#store, this.#journal);
     else this.#journal.close();
-    try {
-      pruneIfDue(this.#store);
-    } catch (error) {
-      this.#tell(`Old checkpoints could not be pruned: ${messageOf(error)}.`);
-    }
+    await this.#store
+      .serially(() => pruneIfDue(this.#store))
+      .catch((error: unknown) => this.#tell(`Old checkpoints could not be pruned: ${messageOf(error)}.`));
     return describeChanges(netChanges([{ records: this.#records }]).filter(({ isUnsure }) => !isUnsure));
   }
 
   /** Runs one step at a time. A step that fails is told to the user, and the turn goes on. */
-  #attempt<T>(step: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
-    return this.#store.serially(step).catch((error: unknown) => {
-      this.#noteGap(error, signal);
-      return undefined;
-    });
+  #attempt(step: () => Promise<void>): Promise<void> {
+    return this.#store.serially(step).catch((error: unknown) => this.#noteGap(error));
+  }
+
+  #reasonOf(error: unknown): string {
+    return isDiskFull(error) ? `the disk that holds ${this.#store.folder} is full` : messageOf(error);
   }
 
   #noteGap(error: unknown, signal?: AbortSignal): void {
     if (signal?.aborted) return;
-    const reason = messageOf(error);
+    const reason = this.#reasonOf(error);
     if (!this.#tell(`No checkpoint could be taken, so undo will miss some of this turn's changes: ${reason}.`)) return;
     try {
       this.#append({ type: 'gap', reason });

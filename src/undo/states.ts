@@ -9,12 +9,9 @@ export interface FileState extends Origin {
   readonly kind: 'file';
   readonly mode: number;
   readonly size: number;
-  /** The content's id as a git blob. */
   readonly hash: string;
-  /** The blob that holds the content encrypted, if it is. */
-  readonly sealed?: string;
-  /** The content is a file under `copies`. */
-  readonly copied?: true;
+  /** Where the content is stored. Absent in a preview. */
+  readonly blob?: string;
   /** For a git index: a digest of what is staged, which `git status` leaves alone when it rewrites the file. */
   readonly staged?: string;
 }
@@ -52,6 +49,8 @@ export interface Change {
   readonly path: string;
   readonly before: State;
   readonly after: State;
+  /** Somebody else changed the path as well, between the two states. */
+  readonly isShared?: boolean;
 }
 
 export function isSame(one: State, other: State): boolean {

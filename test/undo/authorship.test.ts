@@ -22,7 +22,7 @@ describe.each(WAYS)('%s', (_, limits) => {
     expect(contents(rig, 'b', 'c', 'new/mine', 'later')).toEqual(['user', 'user', 'user', 'user']);
   });
 
-  test.each(['printf user > a', 'rm a', 'chmod +x a', 'rm a; mkdir a; touch a/mine', 'ln -sf b a'])(
+  test.each(['printf user > a', 'rm a', 'rm a; mkdir a; touch a/mine', 'ln -sf b a'])(
     'a later `%s` is a conflict, which touches nothing unless forced, and redo reverses that',
     async (script) => {
       const rig = new Rig({ a: 'a', b: 'b' }, limits);

@@ -50,8 +50,8 @@ test('a diff applies with git, and shows no secret, hidden file or control chara
     expect(stdout).toMatch(/b\/copy[^]*a\/token/);
     for (const hidden of [TOKEN, 'correct-horse', 'unseen', '\x1b']) expect(stdout).not.toContain(hidden);
   }
-  expect(rig.blobs()).toContain('gone');
-  expect(rig.blobs()).not.toMatch(new RegExp(`${TOKEN}|correct-horse`));
+
+  expect(rig.rawCheckpoints()).not.toMatch(new RegExp(`${TOKEN}|correct-horse|gone`));
 });
 
 test("the user's git environment, hooks and signer play no part", async () => {
@@ -77,7 +77,7 @@ test('deleting a folder that undo cannot bring back asks first', async () => {
   expect([codes[0], rig.exists('src'), rig.exists('data/only-copy')]).toEqual(['ok', false, true]);
 });
 
-test("a real background process's change after its turn is uncertain, and turns are listed by chat", async () => {
+test("a real background process's change after its turn is the turn's, and turns are listed by chat", async () => {
   const rig = new Rig({ a: 'a' });
   const waiter = shell('until [ -e go ]; do sleep 0.05; done; echo late > a', { background: true });
   const { turn, live, store } = await openChat(rig, [waiter, call('write_file', { path: 'b', content: 'b' })]);
@@ -88,10 +88,10 @@ test("a real background process's change after its turn is uncertain, and turns 
   rig.write('mine', 'after the process');
   const undo = live.checkout.undo();
   expect([(await undo.turns(live.id)).length, await undo.turns('another')]).toEqual([1, []]);
-  expect((await undo.undo({ via: 'web', name: 'ada' })).uncertain).toEqual(['a', 'go']);
-  expect([rig.read('a'), rig.exists('b')]).toEqual(['late\n', false]);
+  expect((await undo.undo({ via: 'web', name: 'ada' })).uncertain).toEqual([]);
+  expect([rig.read('a'), ...['b', 'go', 'mine'].map((name) => rig.exists(name))]).toEqual(['a', false, true, true]);
   const { records } = await store.timeline.read({ kinds: ['undo'] });
-  expect(records).toMatchObject([{ via: 'web', name: 'ada', chat: live.id, event: { paths: ['b'] } }]);
+  expect(records).toMatchObject([{ via: 'web', name: 'ada', chat: live.id, event: { paths: ['a', 'b'] } }]);
 });
 
 test('a turn that was killed in a command can be undone, and redone', async () => {
@@ -100,15 +100,18 @@ test('a turn that was killed in a command can be undone, and redone', async () =
   const server = await startModelServer([shell('echo z > a; rm -r d; touch started; sleep 600')]);
   const { child, ended } = rig.start(['run', ...server.flags, 'go']);
   await until(() => rig.exists('started'));
+  await rig.tick();
   // Paddock has shown a sign of life since, so the changes are surely the command's.
-  await until(() => rig.shell(`find ${rig.folders.data}/checkpoints/*/turns -type f -newer started`) !== '');
+  await until(
+    () => rig.shell(`find ${rig.folders.data}/checkpoints/*/records/turns -type f -newer ../outside/clock`) !== '',
+  );
   child.kill('SIGKILL');
   await ended;
   await rig.tick();
   rig.write('mine', 'user');
   const after = rig.picture();
-  await rig.paddock(['undo']);
-  expect(rig.picture()).toEqual({ ...before, '/mine': after['/mine'] });
+  const { stdout } = await rig.paddock(['undo']);
+  expect(rig.picture(), stdout).toEqual({ ...before, '/mine': after['/mine'] });
   await rig.paddock(['redo']);
   expect(rig.picture()).toEqual(after);
 });
@@ -118,7 +121,7 @@ test('a kill in the middle of a checkpoint harms no repository and no later turn
   rig.commitAll();
   rig.shell('git init -q new; git init -q sub');
   const before = rig.picture();
-  const killed = await runTurn(rig, [shell('echo two > sub/f')], dyingAt(rig, 1, /\.idx$/));
+  const killed = await runTurn(rig, [shell('echo two > sub/f')], dyingAt(rig, 1, /baselines/));
   expect([killed.code, rig.picture()]).toEqual([null, before]);
   await runTurn(rig, [shell('echo two > sub/f')]);
   await rig.paddock(['undo']);

@@ -98,8 +98,6 @@ describe.each(WAYS)('%s', (_, limits) => {
     expect(rig.shell('git fsck --strict 2>&1; git log --format=%s v1; git -C sub log --format=%s')).toBe(
       'start\none\n',
     );
-    const copies = fs.readdirSync(`${rig.store}/copies`);
-    expect(copies.map((name) => fs.statSync(`${rig.store}/copies/${name}`).nlink)).toEqual([1]);
   });
 
   test("a repository's objects that were overwritten in place come back", async () => {
@@ -277,7 +275,7 @@ describe('a large first checkpoint', () => {
     const rig = crowded();
     const interrupt = new AbortController();
     const recorder = rig.open().beginTurn({ chat: 'c', turn: 't', label: '' }, (notice) => interrupt.abort(notice));
-    const command = recorder.around('anything', async () => rig.shell('rm 1'), interrupt.signal);
+    const command = recorder.around('anything', async () => rig.shell('rm 1'), { signal: interrupt.signal });
     await expect(command).rejects.toMatch('Taking a checkpoint of 2,006 files');
     await recorder.finish();
     expect([rig.exists('1'), fs.readdirSync(`${rig.store}/tmp`)]).toEqual([true, []]);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { stagedDigest } from '../../src/undo/storage/git-format.ts';
+import { stagedDigest } from '../../src/undo/storage/git-index.ts';
 
 const SEEDED = { seed: 11, numRuns: 300 };
 const bytes = (length) => fc.uint8Array({ minLength: length, maxLength: length });

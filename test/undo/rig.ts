@@ -2,10 +2,21 @@ import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Database } from '../../src/store/sqlite.ts';
 import { openCheckpoints } from '../../src/undo/index.ts';
 import { Scratch } from '../support/scratch.ts';
 
 const KEY = Buffer.alloc(32, 7);
+
+function open(sealed, context) {
+  try {
+    const cipher = createDecipheriv('aes-256-gcm', KEY, sealed.subarray(0, 12)).setAAD(Buffer.from(context));
+    cipher.setAuthTag(sealed.subarray(-16));
+    return Buffer.concat([cipher.update(sealed.subarray(12, -16)), cipher.final()]);
+  } catch (error) {
+    throw Object.assign(error, { code: 'database_damaged' });
+  }
+}
 
 /** A sealer with a fixed key, so that the committed fixture opens. */
 export const sealer = {
@@ -14,11 +25,9 @@ export const sealer = {
     const cipher = createCipheriv('aes-256-gcm', KEY, nonce).setAAD(Buffer.from(context));
     return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
   },
-  open(sealed, context) {
-    const cipher = createDecipheriv('aes-256-gcm', KEY, sealed.subarray(0, 12)).setAAD(Buffer.from(context));
-    cipher.setAuthTag(sealed.subarray(-16));
-    return Buffer.concat([cipher.update(sealed.subarray(12, -16)), cipher.final()]);
-  },
+  open,
+  openFormatOne: open,
+  tag: (data) => createHmac('sha256', KEY).update('tag').update(data).digest('hex').slice(0, 22),
   fingerprint: (data) => createHmac('sha256', KEY).update(data).digest('hex'),
 };
 
@@ -40,18 +49,28 @@ export class Rig extends Scratch {
 
   /** A new instance each time, as in a new process. */
   open() {
-    const holdsSecret = (text) => text.includes('SECRET');
-    return openCheckpoints({ scope: this.scope(), sealer, holdsSecret, environment: this.env, limits: this.limits });
+    return openCheckpoints({ scope: this.scope(), sealer, environment: this.env, limits: this.limits });
   }
 
   get store() {
     return path.join(this.folders.data, 'checkpoints', sealer.fingerprint(this.workspace).slice(0, 32));
   }
 
-  /** What somebody without the key can read in the only store, by way of git. */
+  /** All the content that the key opens. */
   blobs() {
-    const store = `${this.folders.data}/checkpoints/*`;
-    return this.shell(`cd ${store}; git --git-dir . cat-file --batch-all-objects --batch`);
+    const database = new Database(`${this.store}/blobs.db`);
+    const contents = database.all('SELECT * FROM blobs').map(({ id, sealed }) => open(sealed, `checkpoint blob ${id}`));
+    database.close();
+    return contents.join('\n');
+  }
+
+  /** What somebody without the key can read. */
+  rawCheckpoints() {
+    return JSON.stringify(this.picture(path.join(this.folders.data, 'checkpoints')));
+  }
+
+  checkpointBytes() {
+    return Number(this.shell(`find ${this.folders.data}/checkpoints -type f | xargs cat | wc -c`));
   }
 
   begin(checkpoints = this.open()) {

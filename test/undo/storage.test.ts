@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { Rig } from './rig.ts';
@@ -14,24 +15,34 @@ function skipDays(days) {
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + days * DAY_MS, shouldAdvanceTime: true });
 }
 
-test('ignored files, files with a secret and all names are encrypted; the rest is for the owner alone', async () => {
-  const hidden = { '.env': 'veiled', 'out/log': 'veiled', 'sub/own': 'veiled', local: 'veiled', key: 'veiled SECRET' };
-  const rules = { '.gitignore': '.env\nout/', 'sub/.gitignore': 'own', '../home/.config/git/ignore': 'local' };
-  const rig = new Rig({ ...hidden, ...rules, 'telling-name': 'open text' });
-  await rig.turn(['.env', 'veiled 2'], 'echo veiled >> out/log; echo SECRET veiled > new');
+test('all content and all names are encrypted, and for the owner alone', async () => {
+  const rig = new Rig({ '.env': 'veiled', 'telling-name': 'veiled' });
+  rig.commitAll();
+  await rig.turn(['.env', 'veiled 2'], 'echo veiled > new');
   rig.write('.env', 'veiled 3');
   await rig.undo({ force: true });
-  expect(rig.blobs()).toContain('open text');
-  expect(rig.blobs() + JSON.stringify(rig.picture(rig.store))).not.toMatch(/veiled|telling-name|a turn/);
+  expect(rig.blobs()).toContain('veiled 3');
+  expect(rig.rawCheckpoints()).not.toMatch(/veiled|telling-name|a turn|refs.heads/);
   expect(rig.shell(`find ${rig.store} -perm /077`)).toBe('');
   expect(rig.read('.env')).toBe('veiled');
 });
 
-test('git accepts the store, packs included', async () => {
-  const rig = new Rig();
-  rig.shell('for i in $(seq 40); do seq $i > $i; done');
-  await rig.turn('true');
-  expect(rig.shell(`git --git-dir ${rig.store} fsck --full 2>&1 | grep -c 'dangling blob'`)).toBe('40\n');
+test('the store grows with what changed, wherever in a large file that is', async () => {
+  const rig = new Rig({ data: randomBytes(10e6) });
+  const before = rig.shell('cksum data');
+  const steps = [...Array(10).fill('echo more >> data'), '(echo first; cat data) > new; mv new data'];
+  await rig.turn(...steps);
+  await rig.undo();
+  expect(rig.shell('cksum data')).toBe(before);
+  expect(Number(rig.shell(`wc -c < ${rig.store}/blobs.db`))).toBeLessThan(14e6);
+});
+
+test('the size limit holds within a turn', async () => {
+  const rig = new Rig({}, { storeBytes: 2e6 });
+  await rig.turn(...Array(20).fill('head -c 300000 /dev/urandom > f'));
+  await rig.turns();
+  expect(Number(rig.shell(`wc -c < ${rig.store}/blobs.db`))).toBeLessThan(2.2e6);
+  expect(rig.notices).toEqual([expect.stringContaining('near their limit')]);
 });
 
 test('unchanged content is stored once', async () => {
@@ -55,9 +66,9 @@ test('a lock that a crash left behind stops nothing, and its files are swept', a
 
 describe('damage', () => {
   test.each([
-    ['lost objects', 'rm -r objects'],
-    ['altered objects', 'for f in objects/??/*; do echo x > $f; done'],
-    ['an altered journal', `sed -i '2s/^/AAAA/' turns/*`],
+    ['lost content', 'rm blobs.db*'],
+    ['altered content', 'rm -f blobs.db-*; echo x > blobs.db'],
+    ['an altered journal', `sed -i '2s/^/AAAA/' records/turns/*`],
   ])('with %s, undo fails and changes nothing, and later turns can be undone', async (_, harm) => {
     const rig = new Rig({ f: 'v1', g: 'g' });
     await rig.turn('printf v2 > f; touch new');
@@ -74,7 +85,7 @@ describe('damage', () => {
     const rig = new Rig({ f: 'v1' });
     await rig.turn(['f', 'v2']);
     await rig.undo();
-    rig.shell(`for f in ${rig.store}/undos/*; do echo x >> $f; done`);
+    rig.shell(`for f in ${rig.store}/records/undos/*; do echo x >> $f; done`);
     await expect(rig.redo()).rejects.toMatchObject({ code: 'checkpoint_damaged' });
     await rig.turn(['f', 'v3']);
     await rig.undo();
@@ -83,9 +94,9 @@ describe('damage', () => {
 
   test('a newer format is refused, and said before the write', async () => {
     const rig = new Rig({ f: 'v1' });
-    rig.write(`${rig.store}/format`, '2\n');
+    rig.write(`${rig.store}/format`, '3\n');
     await rig.turn(['f', 'v2']);
-    expect(rig.notices).toEqual([expect.stringMatching(/^No checkpoint.*unknown format 2/)]);
+    expect(rig.notices).toEqual([expect.stringMatching(/^No checkpoint.*unknown format 3/)]);
     await expect(rig.undo()).rejects.toMatchObject({ code: 'checkpoint_format' });
   });
 });
@@ -146,7 +157,7 @@ describe('a full disk', () => {
       const result = await rig.undo().catch((error) => error);
       vi.restoreAllMocks();
       wasFull = disk.wasFull;
-      if (wasFull) expect(result.message).toMatch(/the disk is full|only some files were restored.*no space left/);
+      if (wasFull) expect(result.message).toMatch(/the disk that holds \/.* is full/);
       for (const entry of Object.values(rig.picture())) expect(entry).toMatch(/the (old|new) content$/);
       await rig.undo();
       expect(rig.picture()).toEqual(before);
@@ -187,7 +198,8 @@ describe('pruning', () => {
     for (let turn = 0; turn < 9; turn++) await rig.turn('head -c 100000 /dev/urandom > f');
     const before = rig.picture();
     await rig.turn('head -c 100000 /dev/urandom > f');
-    expect(Number(rig.shell(`find ${rig.store} -type f | xargs cat | wc -c`))).toBeLessThan(500_000);
+    await rig.turns();
+    expect(Number(rig.shell(`wc -c < ${rig.store}/blobs.db`))).toBeLessThan(500_000);
     await rig.undo();
     expect(rig.picture()).toEqual(before);
   });
@@ -202,15 +214,48 @@ describe('pruning', () => {
   });
 });
 
-test('checkpoints of the first format open, undo and redo', async () => {
-  const rig = new Rig();
-  fs.mkdirSync(rig.store, { recursive: true });
-  rig.shell(`tar -xpzf ${FIXTURE} --no-same-owner -C ../outside; cp -a ../outside/store/. ${rig.store}`);
-  rig.shell('cp -a ../outside/after-2/. .');
-  expect((await rig.turns()).map(({ undone }) => undone)).toEqual(['yes', 'no', 'no']);
-  await rig.redo();
-  for (const stage of ['after-3', 'after-2', 'after-1', 'start']) {
-    expect(rig.picture(), stage).toEqual(rig.picture(`${rig.outside}/${stage}`));
-    await rig.undo();
+describe('checkpoints of the first format', () => {
+  function oldRig() {
+    const rig = new Rig();
+    fs.mkdirSync(rig.store, { recursive: true });
+    rig.shell(`tar -xpzf ${FIXTURE} --no-same-owner -C ../outside; cp -a ../outside/store/. ${rig.store}`);
+    rig.shell('cp -a ../outside/after-2/. .');
+    return rig;
   }
+
+  async function expectWhole(rig) {
+    expect((await rig.turns()).map(({ undone }) => undone)).toEqual(['yes', 'no', 'no']);
+    await rig.redo();
+    for (const stage of ['after-3', 'after-2', 'after-1', 'start']) {
+      expect(rig.picture(), stage).toEqual(rig.picture(`${rig.outside}/${stage}`));
+      await rig.undo();
+    }
+    expect(fs.readdirSync(rig.store).filter((name) => !name.startsWith('blobs.db'))).toEqual([
+      'format',
+      'records',
+      'tmp',
+    ]);
+  }
+
+  test('open, undo and redo, and leave nothing in the clear', () => expectWhole(oldRig()));
+
+  test('are whole after a migration that stopped at any rename or removal', async () => {
+    for (let nth = 1, hasStopped = true; hasStopped; nth++) {
+      const rig = oldRig();
+      let count = 0;
+      for (const name of ['renameSync', 'rmSync'] as const) {
+        const real = fs[name];
+        vi.spyOn(fs, name).mockImplementation((...args) => {
+          if (++count >= nth) throw new Error('stopped');
+          return real(...args);
+        });
+      }
+      hasStopped = await rig.turns().then(
+        () => false,
+        () => true,
+      );
+      vi.restoreAllMocks();
+      await expectWhole(rig);
+    }
+  });
 });

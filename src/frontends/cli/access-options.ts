@@ -5,7 +5,7 @@ import { MODES, TIERS, MIN_CONTEXT_WINDOW } from '../../protocol/choices.ts';
 import { LiveSettings, resolveWorkspace } from '../../runtime/settings.ts';
 import { workspaceOption } from './workspace-option.ts';
 
-type SameAsSettings = 'mode' | 'sandbox' | 'allowRead' | 'allowWrite' | 'allowEnv';
+type SameAsSettings = 'mode' | 'sandbox' | 'allowRead' | 'allowWrite' | 'allowEnv' | 'undo';
 type ModelFlags = 'provider' | 'baseUrl' | 'model' | 'contextWindow' | 'reasoning';
 
 export interface SettingsOptions extends Pick<SettingsFile, SameAsSettings | ModelFlags> {
@@ -22,7 +22,8 @@ export function addAccessOptions(command: Command): Command {
     .option('--allow-host <host[:port]>', 'let commands and fetches reach a host; may repeat', collect)
     .option('--allow-read <path>', 'let tools read a path outside the workspace; may repeat', collect)
     .option('--allow-write <path>', 'let tools write a path outside the workspace; may repeat', collect)
-    .option('--allow-env <name>', 'pass an environment variable to commands; may repeat', collect);
+    .option('--allow-env <name>', 'pass an environment variable to commands; may repeat', collect)
+    .option('--no-undo', 'take no checkpoints, so that nothing can be undone');
 }
 
 export function publishOption(): Option {
@@ -45,7 +46,11 @@ export function addModelOptions(command: Command): Command {
 
 export function resolveSettings(options: SettingsOptions): LiveSettings {
   const { workspace, allowHost, ...flags } = options;
-  return new LiveSettings(resolveWorkspace(workspace), { ...flags, allowHosts: allowHost }, process.env);
+  return new LiveSettings(
+    resolveWorkspace(workspace),
+    { ...flags, allowHosts: allowHost, undo: flags.undo ? undefined : flags.undo },
+    process.env,
+  );
 }
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {

@@ -8,6 +8,7 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   undo: 'Revert the last turn that changed files',
   redo: 'Put back what the last undo replaced',
   diff: 'Show what the last turn changed, as a diff',
+  quarantine: 'List or put back the protected files that were moved away',
   chats: 'List, show, export or delete stored chats',
   log: 'Read and verify the timeline',
   key: 'Show, rotate or move the key that encrypts the history',

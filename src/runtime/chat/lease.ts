@@ -74,6 +74,6 @@ export class Lease {
   }
 }
 
-function builtFrom({ sandbox, limits, secrets, mcpServers }: Settings): string {
-  return JSON.stringify([sandbox, limits, secrets, mcpServers]);
+function builtFrom({ sandbox, limits, secrets, mcpServers, undo }: Settings): string {
+  return JSON.stringify([sandbox, limits, secrets, mcpServers, undo]);
 }

@@ -9,6 +9,7 @@ export interface RewindRequest {
   readonly what: 'files' | 'conversation' | 'both';
   readonly force?: boolean;
   readonly dryRun?: boolean;
+  readonly plan?: string;
 }
 
 export interface RewindParts {
@@ -22,12 +23,14 @@ export interface RewindParts {
 export interface Rewound {
   /** Absent when no file was concerned. */
   readonly files?: RestoreReport;
-  /** Whether the conversation went back. */
+  /** Whether the conversation went back, or in a dry run would. */
   readonly conversation: boolean;
+  /** Stands for all that it would do to files. */
+  readonly plan: string;
 }
 
 /** Files go first. When they meet a conflict, the conversation stays too, so that the two never part by accident. */
-export async function rewind({ turn, what, force, dryRun }: RewindRequest, parts: RewindParts): Promise<Rewound> {
+export async function rewind({ turn, what, force, dryRun, plan }: RewindRequest, parts: RewindParts): Promise<Rewound> {
   const { items, undo, actor } = parts;
   const turns = items.flatMap((item) => (item.type === 'prompt' ? [item.turn] : []));
   if (!turns.includes(turn)) {
@@ -35,10 +38,11 @@ export async function rewind({ turn, what, force, dryRun }: RewindRequest, parts
   }
   const goBack = what === 'files' || dryRun ? undefined : await parts.holdConversation();
   const first = what === 'conversation' ? undefined : await firstToChangeFiles(turns.slice(turns.indexOf(turn)), undo);
-  const files = first === undefined ? undefined : await undo.undo(actor, { turn: first, rewind: true, force, dryRun });
-  if (!goBack || files?.outcome === 'conflict') return { files, conversation: false };
-  goBack();
-  return { files, conversation: true };
+  const files =
+    first === undefined ? undefined : await undo.undo(actor, { turn: first, rewind: true, force, dryRun, plan });
+  const conversation = what !== 'files' && files?.outcome !== 'conflict' && files?.outcome !== 'changed';
+  if (conversation) goBack?.();
+  return { files, conversation, plan: files?.plan ?? '' };
 }
 
 // A turn that changed nothing has no checkpoint to go back to.

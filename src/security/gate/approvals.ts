@@ -148,8 +148,12 @@ function remedyFor(objections: readonly Objection[]): string {
   if (objections.some(({ permits, fromFlag }) => !permits && !fromFlag)) {
     return 'They can approve it in a chat, or do it themselves.';
   }
-  const ways = distinct(objections.flatMap(({ permits }) => permits ?? [])).map(({ kind, value }) =>
-    kind === 'rule' ? `${JSON.stringify(value)} under rules.allow in the settings` : `--allow-${kind} ${value}`,
+  const ways = distinct(objections.flatMap(({ permits }) => permits ?? [])).map(
+    ({ kind, value }) =>
+      ({
+        rule: `${JSON.stringify(value)} under rules.allow in the settings`,
+        'no-undo': '--no-undo, or the setting "undo": false',
+      })[kind as string] ?? `--allow-${kind} ${value}`,
   );
   if (objections.some(({ fromFlag }) => fromFlag)) ways.push('`paddock flags clear`');
   return `They can grant it with ${ways.join(' and ')}.`;

@@ -1,7 +1,7 @@
 import type { Permit, Question } from '../../protocol/questions.ts';
 import { formatDestination } from '../network/hosts.ts';
 import type { Elaboration } from './approvals.ts';
-import { contextOf } from './execute.ts';
+import { contextOf } from './call-context.ts';
 import type { Call } from './gate-types.ts';
 import { type Plan, commandOf } from './plan.ts';
 import { CallTraffic, elaborateHosts } from './traffic.ts';
@@ -11,10 +11,7 @@ export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
   const { request, options, guards } = call;
   const { tool, input, effects, declared, decision } = plan;
   const command = commandOf(plan);
-  const subject: Question['subject'] =
-    command === undefined
-      ? { kind: 'input', text: JSON.stringify(input, null, 2) }
-      : { kind: 'command', text: command };
+  const subject = subjectOf(plan);
   const elaborate = (permits: readonly Permit[]): Promise<Elaboration> =>
     elaborateHosts(permits, guards.scope.workspace, guards.protection);
   const about = { callId: request.id, tool: tool.name, elaborate: command === undefined ? undefined : elaborate };
@@ -34,4 +31,26 @@ export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
   }
   options.signal.throwIfAborted();
   return traffic;
+}
+
+/** For a call that is allowed, when it turns out that no checkpoint can be taken. */
+export function authorizeWithoutUndo(
+  { request, options, guards: { approvals } }: Call,
+  plan: Plan,
+  reason: string,
+): Promise<void> {
+  const effects = [{ kind: 'unrecorded', reason } as const];
+  const subject = (): Promise<Question['subject']> => Promise.resolve(subjectOf(plan));
+  return approvals.enforce(
+    approvals.decide(effects),
+    { callId: request.id, tool: plan.tool.name, effects, subject },
+    options,
+  );
+}
+
+function subjectOf(plan: Plan): Question['subject'] {
+  const command = commandOf(plan);
+  return command === undefined
+    ? { kind: 'input', text: JSON.stringify(plan.input, null, 2) }
+    : { kind: 'command', text: command };
 }

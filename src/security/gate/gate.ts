@@ -218,6 +218,7 @@ export class Gate {
       await this.endTurn();
     } finally {
       this.#guards.servers.close();
+      await this.#guards.checkpoints.close();
       await this.#guards.sandbox.close();
     }
   }

@@ -1,3 +1,4 @@
+import type { Writes } from '../sandbox/sandbox-types.ts';
 import { type SettingsSource, liveScope } from '../../config/live-settings.ts';
 import type { Refused } from '../../protocol/calls.ts';
 import type { Notice } from '../../protocol/events.ts';
@@ -8,7 +9,6 @@ import { commandOptions, confine, protectionOf } from '../sandbox/confine.ts';
 import { DevServers } from '../sandbox/dev-servers.ts';
 import { createProcesses } from '../sandbox/processes.ts';
 import { openRedactor } from '../secrets/open-redactor.ts';
-import type { Redactor } from '../secrets/redactor-types.ts';
 import type { Flags } from '../steering/flags.ts';
 import { Approvals } from './approvals.ts';
 import { ChatMemory } from './chat-memory.ts';
@@ -28,7 +28,7 @@ export interface GateOptions {
   /** The stored entries of a chat that is resumed. */
   readonly entries?: readonly ChatEntry[];
   readonly tools: readonly Tool[];
-  readonly openCheckpoints: (redactor: Redactor) => Checkpointer;
+  readonly openCheckpoints: (writes: Writes | undefined) => Checkpointer;
   /** Supplies `expected_sha256` from the chat's own reads and writes. For the agent; MCP clients pass their own. */
   readonly rememberHashes: boolean;
   readonly onNotice: (notice: Notice) => void;
@@ -89,7 +89,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     knownHashes: memory.hashes,
     onHash: (file, hash) => memory.noteHash(file, hash),
   });
-  const checkpoints = options.openCheckpoints(redactor);
+  const checkpoints = options.openCheckpoints(sandbox.writes);
   const onRunningChange = (count: number): void => {
     listeners.onBackground(count);
     if (count > 0) return;

@@ -1,3 +1,4 @@
+import { listFolder } from '../protection/reading.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
@@ -60,6 +61,9 @@ export async function resolveEffects(
         effects.push(
           resolveWrite(locate(effect.path, effect.entry ? 'entry' : 'write'), effect.text, lookups.redactor),
         );
+        if (effect.deletes) {
+          effects.push(...(await resolveLosses([locations.get(effect.path)?.absolute ?? ''], lookups, true)));
+        }
         break;
       case 'run':
         effects.push(...(await resolveRun(effect.command, effect.permissions ?? {}, lookups)));
@@ -137,7 +141,7 @@ function placeholdersFor(file: string, text: string, redactor: Redactor): Placeh
 
 async function resolveRun(command: string, permissions: Allowance, lookups: Lookups): Promise<ResolvedEffect[]> {
   const { deletionTargets, parseCmdLine, parseCommand } = await import('../policy/shell/index.ts');
-  const { scope, sandbox, boundary, checkpoints } = lookups;
+  const { scope, sandbox, boundary } = lookups;
   const parsed = process.platform === 'win32' ? parseCmdLine(command) : parseCommand(command);
   const redirects = parsed.writes.map(({ text, literal }) => ({
     target: text,
@@ -153,14 +157,31 @@ async function resolveRun(command: string, permissions: Allowance, lookups: Look
   else if (confined && /\bgit\b/.test(command)) effects.push(...(await resolveGitWork(parsed, lookups)));
 
   const deleted = deletionTargets(parsed).map((target) => grantedPath(target, scope.workspace, scope.folders.home));
-  const folders = deleted.length > 0 ? await checkpoints.irreplaceable(deleted) : [];
-  if (folders.length > 0) {
-    effects.push({
-      kind: 'destroy',
-      folders: folders.map((folder) => path.relative(scope.workspace, path.resolve(scope.workspace, folder)) || '.'),
-    });
-  }
-  return effects;
+  return [...effects, ...(await resolveLosses(await withMatches(deleted), lookups))];
+}
+
+/** A name with a wildcard stands for those that it matches in its folder. */
+async function withMatches(targets: readonly string[]): Promise<string[]> {
+  const patterns = targets.filter((target) => /[*?[]/.test(path.basename(target)));
+  if (patterns.length === 0) return [...targets];
+  const { default: picomatch } = await import('picomatch');
+  const matches = patterns.flatMap((pattern) => {
+    const isMatch = picomatch(path.basename(pattern), { noextglob: true, nonegate: true });
+    const folder = path.dirname(pattern);
+    return listFolder(folder).flatMap(({ name }) => (isMatch(name) ? path.join(folder, name) : []));
+  });
+  return [...targets, ...matches];
+}
+
+async function resolveLosses(
+  targets: readonly string[],
+  { checkpoints, scope }: Lookups,
+  byFileTool = false,
+): Promise<ResolvedEffect[]> {
+  const lost = targets.length > 0 ? await checkpoints.irreplaceable(targets, byFileTool) : [];
+  return lost.length > 0
+    ? [{ kind: 'destroy', paths: lost.map((target) => path.relative(scope.workspace, target) || '.') }]
+    : [];
 }
 
 async function resolveGitWork(

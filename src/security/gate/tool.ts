@@ -11,7 +11,13 @@ export const MAX_RESULT_BYTES = 48_000;
 export type Effect =
   | { readonly kind: 'read'; readonly path: string }
   /** `text` is what the model wrote for that file; the gate checks it for credentials and placeholders. */
-  | { readonly kind: 'write'; readonly path: string; readonly text?: string; readonly entry?: boolean }
+  | {
+      readonly kind: 'write';
+      readonly path: string;
+      readonly text?: string;
+      readonly entry?: boolean;
+      readonly deletes?: boolean;
+    }
   | { readonly kind: 'run'; readonly command: string; readonly permissions?: Allowance }
   /** Text for a process that is already running. */
   | { readonly kind: 'input'; readonly text: string }

@@ -33,7 +33,8 @@ export type ResolvedEffect =
   | RunEffect
   | { readonly kind: 'widen'; readonly access: Access; readonly path: string; readonly isProtected: boolean }
   | { readonly kind: 'unconfine' }
-  | { readonly kind: 'destroy'; readonly folders: readonly string[] }
+  | { readonly kind: 'destroy'; readonly paths: readonly string[] }
+  | { readonly kind: 'unrecorded'; readonly reason: string }
   | { readonly kind: 'input'; readonly confined: boolean }
   | { readonly kind: 'connect'; readonly destination: Destination }
   | { readonly kind: 'mcp'; readonly server: string; readonly tool: string; readonly changed: boolean }
@@ -121,7 +122,14 @@ function objectionsTo(effect: ResolvedEffect, policy: Policy): Objection[] {
       return [askUnlessPlanning('the command would run outside the sandbox', policy)];
     case 'destroy':
       if (policy.mode === 'plan' || policy.mode === 'bypass') return [];
-      return [ask(`the command deletes ${effect.folders.join(', ')}, which undo cannot bring back`)];
+      return [ask(`this deletes or overwrites ${effect.paths.join(', ')}, which undo cannot bring back`)];
+    case 'unrecorded':
+      if (policy.permits.some(({ kind }) => kind === 'no-undo')) return [];
+      return [
+        ask(`no checkpoint can be taken, so this could not be undone: ${effect.reason}`, [
+          { kind: 'no-undo', value: 'where no checkpoint can be taken' },
+        ]),
+      ];
     case 'input':
       return toInput(effect.confined, policy);
     case 'connect':

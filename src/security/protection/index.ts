@@ -1,10 +1,11 @@
+import type { Writes } from '../sandbox/sandbox-types.ts';
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Scope } from '../../config/access.ts';
 import { IgnoreRules } from './ignore-rules.ts';
 import { type Inventory, LIMITS, InventoryReader } from './inventory.ts';
-import { GIT_CONTROLS, fold, protectedDepth } from './names.ts';
+import { GIT_CONTROLS, foldPath, protectedDepth } from './names.ts';
 import type { Intervention, SensitivePaths, Protection } from './protection-types.ts';
 import { sensitivePathsOf } from './sensitive-paths.ts';
 import { Versions } from './versions.ts';
@@ -77,9 +78,13 @@ class WorkspaceProtection implements Protection {
     return sensitivePaths;
   }
 
-  watchCommand(approved: readonly string[], held: readonly string[] = []): () => Promise<Intervention[]> {
+  watchCommand(
+    approved: readonly string[],
+    held: readonly string[] = [],
+    writes?: Writes,
+  ): () => Promise<Intervention[]> {
     const inventory = complete(this.#latest?.isOfThisRun ? this.#latest.inventory : this.#take());
-    const finish = this.#watches.start(inventory, approved, held);
+    const finish = this.#watches.start(inventory, approved, held, writes);
     return async () => {
       this.#latest = undefined;
       return [...this.recover(), ...finish()];
@@ -110,8 +115,4 @@ function complete(inventory: Inventory): Inventory {
   throw new Refusal('too_large', `Protected and ignored files cannot all be found. ${inventory.problem}`, {
     hint: 'Work in a smaller folder, or list large folders in .paddockignore, which must be UTF-8 text.',
   });
-}
-
-function foldPath(target: string): string {
-  return target.split(path.sep).map(fold).join(path.sep);
 }

@@ -1,3 +1,5 @@
+import path from 'node:path';
+
 export const IGNORE_FILE = '.paddockignore';
 
 /** Files and folders that some program obeys, at any depth. Lower case, since some file systems fold it. */
@@ -47,6 +49,10 @@ export function fold(name: string): string {
   if (PLAIN.test(name)) return name.toLowerCase();
   const visible = name.normalize('NFKC').replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]|:.*/gs, '');
   return visible.replace(/[. ]+$/, '').toLowerCase();
+}
+
+export function foldPath(target: string): string {
+  return target.split(path.sep).map(fold).join(path.sep);
 }
 
 export function isProtectedName(folded: string): boolean {

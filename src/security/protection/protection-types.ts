@@ -1,3 +1,5 @@
+import type { Writes } from '../sandbox/sandbox-types.ts';
+
 /** Classifies absolute paths whose links are resolved. The path need not exist. */
 export interface PathClassifier {
   /** Kept from the agent by `.paddockignore`. */
@@ -39,9 +41,10 @@ export interface Protection extends PathClassifier {
    * Call before a command starts; call the result once it has ended. That restores the protected files that the command
    * changed and moves away those that it made, apart from the `approved` paths. Watches may overlap.
    * `held` are the paths that the sandbox keeps read-only for this command: a change there is the user's, and stays.
+   * So does any change of which `writes` shows that no command made it.
    * Straight after `sensitivePaths`, with no `await` between, it shares that look at the folders.
    */
-  watchCommand(approved: readonly string[], held?: readonly string[]): () => Promise<Intervention[]>;
+  watchCommand(approved: readonly string[], held?: readonly string[], writes?: Writes): () => Promise<Intervention[]>;
   /** A file tool changed this protected path with approval, so that no running watch reverts it. */
   accept(path: string): void;
   /** Does the check that a Paddock killed in mid-command left undone. Call it before obeying any protected file. */

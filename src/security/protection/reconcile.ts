@@ -32,6 +32,8 @@ export interface Baseline {
 export interface Judge {
   /** `later` leaves the path to another check. `keep` makes its present state the right one. */
   ruleOn(entry: string): 'later' | 'keep' | undefined;
+  /** Whether it is certain that no command made the change that was just seen there. */
+  isUsers?(entry: string, isNew: boolean): boolean;
   /** Whether the user already had this content here. */
   isFamiliar(entry: string, version: Version): boolean;
 }
@@ -130,7 +132,7 @@ export class Reconciliation {
     if (before?.digest === now?.digest) return;
     const ruling = this.#judge.ruleOn(entry);
     if (ruling === 'later') return;
-    if (ruling === 'keep' || this.#isHarmless(entry, before, now, inventory)) {
+    if (ruling === 'keep' || this.#judge.isUsers?.(entry, !before) || this.#isHarmless(entry, before, now, inventory)) {
       if (now) versions.set(entry, now);
       else versions.delete(entry);
     } else if (before) this.#restore(entry, before, now);

@@ -6,6 +6,9 @@ import { isWithin } from '../../base/paths.ts';
 import { statOf } from './reading.ts';
 import type { Version } from './versions.ts';
 
+/** Names the workspace. Everything else in the folder has the suffix, or leads to what has. */
+export const ORIGIN_FILE = 'workspace.origin';
+
 /** The changes made to the workspace after one command. Nothing is deleted: it goes to a folder in the quarantine. */
 export class Repairs {
   readonly #workspace: string;
@@ -23,8 +26,16 @@ export class Repairs {
     let kept = `${path.join(this.folder, relative)}.quarantined`;
     while (statOf(kept)) kept += '~';
     fs.mkdirSync(path.dirname(kept), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(path.join(this.folder, ORIGIN_FILE), this.#workspace, { mode: 0o600 });
     inParentOf(entry, (anchored) => move(anchored, kept));
     return kept;
+  }
+
+  /** Puts back what `moveAway` took. What stands there now takes its turn in the quarantine. */
+  bringBack(kept: string, entry: string): void {
+    if (statOf(entry)) this.moveAway(entry);
+    this.#makeFolder(path.dirname(entry));
+    inParentOf(entry, (anchored) => move(kept, anchored));
   }
 
   /** The path must be free. Whatever stands in the place of a folder above it is moved away. */

@@ -1,3 +1,5 @@
+import type { Writes } from '../sandbox/sandbox-types.ts';
+import { Evidence } from './evidence.ts';
 import path from 'node:path';
 import { isWithin } from '../../base/paths.ts';
 import type { Scope } from '../../config/access.ts';
@@ -26,6 +28,7 @@ export class Watches {
   readonly #seen = new Set<string>();
   #disposable = new Set<string>();
   #baseline: Baseline | undefined;
+  #evidence: Evidence | undefined;
   #history: History | undefined;
 
   constructor(scope: Scope, site: Site) {
@@ -34,13 +37,19 @@ export class Watches {
     this.#journal = new Journal(site.workspace, site.quarantine);
   }
 
-  start(inventory: Inventory, approved: readonly string[], held: readonly string[]): () => Intervention[] {
+  start(
+    inventory: Inventory,
+    approved: readonly string[],
+    held: readonly string[],
+    writes?: Writes,
+  ): () => Intervention[] {
     this.#history ??= new History(this.#scope, inventory.repositories);
     const baseline = this.#baseline ?? this.#baselineOf(inventory);
     const watch = { approved: new Set(approved), held: new Set(held) };
     this.#record(baseline, [...this.#running, watch]);
     this.#baseline = baseline;
     this.#running.add(watch);
+    (this.#evidence ??= new Evidence()).follow(writes);
     return () => (this.#running.has(watch) ? this.#finish(watch, baseline) : []);
   }
 
@@ -89,9 +98,10 @@ export class Watches {
     const isFamiliar = (entry: string, version: Version): boolean =>
       !baseline.gitFolders.some((folder) => isWithin(folder, entry) && baseline.versions.has(entry)) &&
       (this.#seen.has(`${version.digest}:${entry}`) || this.#history?.holds(entry, version) === true);
+    const isUsers = (entry: string, isNew: boolean): boolean => this.#evidence?.clears(entry, isNew) ?? false;
     const protectedBefore = [...baseline.versions.keys()];
     try {
-      const reconciliation = new Reconciliation(this.#site, baseline, { ruleOn, isFamiliar });
+      const reconciliation = new Reconciliation(this.#site, baseline, { ruleOn, isFamiliar, isUsers });
       const interventions = reconciliation.run();
       for (const repository of reconciliation.repositories) {
         if (isDisposable(repository, baseline, protectedBefore)) this.#disposable.add(repository.worktree);
@@ -101,6 +111,8 @@ export class Watches {
       if (this.#running.size > 0) this.#record(baseline, [...this.#running]);
       else {
         this.#baseline = undefined;
+        this.#evidence?.end();
+        this.#evidence = undefined;
         this.#journal.clear();
       }
     }

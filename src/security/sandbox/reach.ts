@@ -20,6 +20,8 @@ export interface Reach {
   readonly pinned: readonly string[];
   /** Files out of reach that must still be seen to exist. They hold nothing but a path. */
   readonly signposts: readonly string[];
+  /** The project's git folders outside the workspace. */
+  readonly gitFolders: readonly string[];
 }
 
 const NO_LANDMARKS: SensitivePaths = {
@@ -69,7 +71,7 @@ export function reachOf(
   ]);
   const pinned = [...above].filter((folder) => isInAny(write, folder) && !write.includes(folder));
   const signposts = sensitivePaths.worktreePointers.filter((file) => allowed(file) && !visible(file));
-  return { read, write, ...guarded, unlocked, pinned, signposts };
+  return { read, write, ...guarded, unlocked, pinned, signposts, gitFolders: sensitivePaths.gitFolders };
 }
 
 export function isInAny(roots: readonly string[], target: string): boolean {

@@ -68,6 +68,7 @@ export interface Ending {
   readonly signal: string | null;
   /** For the user and the model: processes that were left over and ended, protected files put right, refused hosts. */
   readonly remarks: readonly string[];
+  readonly hasGuardianFailed?: boolean;
 }
 
 export interface ConfinedProcess {
@@ -87,6 +88,29 @@ export interface Servers {
   ports(): number[];
   /** Absent where commands share this machine's loopback. */
   readonly connect?: (port: number) => Promise<Duplex>;
+}
+
+/** What a confined command is about to do, or has stopped doing. Paths are absolute, with one character a byte. */
+export interface WriteRecord {
+  /**
+   * It opens a `file` for writing, changes an `entry`, or moves a `tree`. At a `tick` it has let go of all but what it
+   * has just said is `held`. After `inexact` a hostile command, and after `unknown` any, may have changed other paths.
+   */
+  readonly kind: 'file' | 'entry' | 'tree' | 'held' | 'tick' | 'inexact' | 'unknown';
+  /** Tells one command from another. */
+  readonly source: string;
+  /** When the entry last changed before, or 0. For a tick, its own time. */
+  readonly time: number;
+  readonly inode: number;
+  readonly path: string;
+}
+
+/** The kernel's word on what one sandbox's commands change. */
+export interface Writes {
+  /** Until the result is called. */
+  subscribe(listener: (record: WriteRecord) => void): () => void;
+  /** Afterwards, the listeners have heard of every change that has happened. */
+  drain(): void;
 }
 
 /** The temporary folder of one sandbox's commands. */
@@ -109,6 +133,8 @@ export interface Sandbox {
   /** Absent where they cannot be told from the machine's own. */
   readonly servers?: Servers;
   readonly temporary: TemporaryFolder;
+  /** Absent where the system gives no evidence. */
+  readonly writes?: Writes;
   /** What this tier cannot keep from a command in this workspace right now. Commands then ask. */
   exposure(): string | undefined;
   spawn(request: SpawnRequest): Promise<ConfinedProcess>;

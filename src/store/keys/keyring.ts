@@ -58,6 +58,17 @@ export class Keyring implements Cipher {
     return key;
   }
 
+  /** A key that each rotation replaces. */
+  rotatingKey(purpose: 'content'): KeyObject {
+    const { row, content } = this.#unlocked;
+    const name = `${purpose} ${row.generation}`;
+    const key =
+      this.#derived.get(name) ??
+      createSecretKey(subkey(Buffer.from(content.dataKeys[row.generation - 1] ?? '', 'base64url'), purpose));
+    this.#derived.set(name, key);
+    return key;
+  }
+
   /** Stands for a value in an index, without revealing it. */
   tag(...value: readonly string[]): string {
     return createHmac('sha256', this.lastingKey('tags')).update(bytesOf(value)).digest('hex').slice(0, 32);

@@ -1,4 +1,5 @@
 // Changes as people read them.
+import { REBUILDABLE } from '../history-types.ts';
 import type { FileChange } from '../../protocol/events.ts';
 import type { UncoveredPath } from '../checkpoint-types.ts';
 import { parentOf, repositoryOf, toText } from '../names.ts';
@@ -8,7 +9,7 @@ import { isCovered } from './net-changes.ts';
 const NAMED_AT_MOST = 8;
 
 const REASONS: Record<UncoveredReason, string> = {
-  rebuildable: 'dependencies or a cache',
+  rebuildable: REBUILDABLE,
   too_large: 'too large',
   too_many: 'too many files',
   special: 'not a regular file',

@@ -4,7 +4,7 @@ import type { Redacted } from '../../protocol/redacted.ts';
 import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
 import { isSecretFile } from '../../security/secrets/secret-files.ts';
 import type { DiffOptions, FileDiff, TurnDiff } from '../history-types.ts';
-import { ancestorsOf, repositoryOf, toText } from '../names.ts';
+import { OUTSIDE_GIT, ancestorsOf, repositoryOf, toText } from '../names.ts';
 import { ABSENT, type Change, type State } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { readContent } from '../storage/contents.ts';
@@ -21,7 +21,8 @@ export function diffOf(
 ): Redacted<TurnDiff> {
   const absolute = (path: string): string => toText(store.disk.absolute(path));
   const isHidden = ({ path, before, after }: Change): boolean =>
-    [before, after].some((state) => options.isHidden(absolute(path), isFolder(state))) ||
+    (!path.startsWith(OUTSIDE_GIT) &&
+      [before, after].some((state) => options.isHidden(absolute(path), isFolder(state)))) ||
     ancestorsOf(path).some((folder) => options.isHidden(absolute(folder), true));
   // Whole files are redacted before they are compared: a hunk could show the middle of a key without its start.
   const textOf = (path: string, state: State): string | undefined => {

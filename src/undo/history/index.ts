@@ -1,51 +1,65 @@
-import { PaddockError, systemCode } from '../../base/errors.ts';
+import { unlessDamaged } from '../storage/archive.ts';
+import { isDiskFull } from '../disk.ts';
+import { PaddockError } from '../../base/errors.ts';
 import { type History, NOTHING, type RecordedTurn } from '../history-types.ts';
-import { type CheckpointStore, unlessDamaged } from '../storage/checkpoint-store.ts';
+import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { openCalls, readJournal } from '../storage/journal.ts';
 import { readUndos } from '../storage/undos.ts';
 import { isLive, settleTurns } from '../tracking/settle.ts';
 import { describeChanges } from './describe.ts';
 import { isWorthUndoing, netChanges } from './net-changes.ts';
 import { redo, undo } from './reverse.ts';
-import { type Turn, lastTurn, readTurn, turnsSince } from './turns.ts';
+import { type Turn, lastTurn, newestFirst, readTurn, turnsSince } from './turns.ts';
 
 export function openHistory(store: CheckpointStore): History {
   /** Gives nothing where no turn was ever recorded, and makes no store there. */
   const inStore = <T>(role: 'read' | 'restore', use: () => T): Promise<T | undefined> =>
     store
       .serially(async () => {
-        if (!store.exists()) return undefined;
-        store.prepare();
+        if (!store.format()) return undefined;
+        await store.prepare();
         const leave = await store.presence.enter(role);
         try {
           if (role === 'restore') checkNoToolRuns(store);
-          await settleTurns(store, role);
+          await settleTurns(store, role).catch((error: unknown) => {
+            if (role === 'restore' || !isDiskFull(error)) throw error;
+          });
           return use();
         } finally {
           leave();
+          store.blobs.close();
         }
       })
-      .catch(explainFullDisk);
+      .catch((error: unknown) => explainFullDisk(error, store));
   return {
     turns: async () => (await inStore('read', () => listTurns(store))) ?? [],
     async diff(options) {
       const { diffOf } = await import('./diff.ts');
       return inStore('read', () => {
-        const { turn: id } = options;
+        const { turn: id, chat } = options;
+        if (chat !== undefined) {
+          const turns = [...newestFirst(store, readUndos(store))]
+            .filter(({ identity }) => identity.chat === chat)
+            .reverse();
+          return turns[0] && diffOf(store, turns[0].identity, netChanges(turns), options);
+        }
         const turn = id === undefined ? lastTurn(store, readUndos(store), false) : turnsSince(store, [], id)[0];
         return turn && diffOf(store, turn.identity, netChanges([turn]), options);
       });
     },
     undo: async (options = {}, announce) =>
       (await inStore(options.dryRun ? 'read' : 'restore', () => undo(store, options, announce))) ?? NOTHING,
-    redo: async ({ dryRun = false } = {}, announce) =>
-      (await inStore(dryRun ? 'read' : 'restore', () => redo(store, dryRun, announce))) ?? NOTHING,
+    redo: async (options = {}, announce) =>
+      (await inStore(options.dryRun ? 'read' : 'restore', () => redo(store, options, announce))) ?? NOTHING,
   };
 }
 
-function explainFullDisk(error: unknown): never {
-  if (!['ENOSPC', 'EDQUOT'].includes(systemCode(error) ?? '')) throw error;
-  throw new PaddockError('disk_full', 'the disk is full', { hint: 'free some space, and try again', cause: error });
+function explainFullDisk(error: unknown, { folder }: CheckpointStore): never {
+  if (!isDiskFull(error)) throw error;
+  throw new PaddockError('disk_full', `the disk that holds ${folder} is full`, {
+    hint: 'free some space, and try again',
+    cause: error,
+  });
 }
 
 function listTurns(store: CheckpointStore): RecordedTurn[] {
@@ -58,7 +72,10 @@ function listTurns(store: CheckpointStore): RecordedTurn[] {
       const changes = turn ? netChanges([{ records: turn.records }]) : [];
       if (!turn || !changes.some(isWorthUndoing)) return [];
       const time = new Date(turn.time).toISOString();
-      return [{ ...turn.identity, time, changes: describeChanges(changes), undone: undoneOf(turn) }];
+      const described = describeChanges(changes);
+      const left = new Set(describeChanges(netChanges([turn])).map(({ path }) => path));
+      const reverted = described.map(({ path }) => path).filter((path) => !left.has(path));
+      return [{ ...turn.identity, time, changes: described, undone: undoneOf(turn), reverted }];
     });
 }
 

@@ -7,8 +7,12 @@ import { Arrivals } from './arrivals.ts';
 export interface NetChange extends Change {
   /** The user may have made some of it. */
   readonly isUnsure: boolean;
-  /** Somebody else changed the path between two of the changes. */
+  /** Somebody else changed the path between two of the changes, or during one. */
   readonly isInterleaved: boolean;
+  /** The stretches of changes that nobody came between, oldest first. */
+  readonly parts: readonly Change[];
+  /** It is the turn's only because a command ran then. */
+  readonly isByTime: boolean;
 }
 
 export interface RecordedChanges {
@@ -28,7 +32,7 @@ export function netChanges(turns: readonly RecordedChanges[]): NetChange[] {
       const open = record.changes.filter(({ path }) => position >= (undone?.get(path) ?? 0));
       arrivals.see(record.changes, open);
       for (const change of open.filter(({ before, after }) => !isSame(before, after))) {
-        net.set(change.path, follow(net.get(change.path), change, record.by === 'unsure'));
+        net.set(change.path, follow(net.get(change.path), change, record.by === 'unsure', record.isByTime === true));
       }
     });
   }
@@ -44,17 +48,21 @@ export function netChanges(turns: readonly RecordedChanges[]): NetChange[] {
   return changed.filter((change) => !isSpared(change)).sort(byPath);
 }
 
-function follow(earlier: NetChange | undefined, change: Change, isUnsure: boolean): NetChange {
+function follow(earlier: NetChange | undefined, change: Change, isUnsure: boolean, isByTime: boolean): NetChange {
   if (!earlier || (isSame(earlier.before, earlier.after) && !earlier.isInterleaved)) {
-    return { ...change, isUnsure, isInterleaved: false };
+    return { ...change, isUnsure, isByTime, isInterleaved: change.isShared === true, parts: [change] };
   }
   // Overlapping calls may each have seen the same change.
   if (isSame(earlier.after, change.after)) return { ...earlier, isUnsure: earlier.isUnsure && isUnsure };
+  const last = earlier.parts.at(-1);
+  const goesOn = last && !change.isShared && isSame(earlier.after, change.before);
   return {
     ...earlier,
     after: change.after,
+    isByTime: earlier.isByTime || isByTime,
+    parts: goesOn ? earlier.parts.with(-1, { ...last, after: change.after }) : [...earlier.parts, change],
     isUnsure: earlier.isUnsure || isUnsure,
-    isInterleaved: earlier.isInterleaved || !isSame(earlier.after, change.before),
+    isInterleaved: earlier.isInterleaved || !goesOn,
   };
 }
 

@@ -1,4 +1,5 @@
 // Decides what a restore may do, by comparing what it expects with what is there.
+import { mergeInto } from './merging.ts';
 import { isOutOfReach } from '../disk.ts';
 import { ancestorsOf, join, parentOf, repositoryOf } from '../names.ts';
 import { ABSENT, type Change, type State, byPath, isSame } from '../states.ts';
@@ -10,6 +11,8 @@ const NEW_FOLDER: State = { kind: 'folder', mode: 0o755 };
 /** `before` is what should be there now, and `after` what is wanted. */
 export interface Wish extends Change {
   readonly isInterleaved?: boolean;
+  /** The same wish in steps, which may be merged with what somebody else has done. */
+  readonly parts?: readonly Change[];
 }
 
 export interface PlanOptions {
@@ -25,6 +28,8 @@ export interface PlanOptions {
 export class Plan {
   readonly conflicts = new Set<string>();
   readonly uncovered = new Map<string, State>();
+  /** Files in which somebody else's changes stay. */
+  readonly merged: string[] = [];
   readonly observer: Observer;
   readonly #store: CheckpointStore;
   readonly #options: PlanOptions;
@@ -37,6 +42,19 @@ export class Plan {
     for (const wish of wishes.toSorted(byPath)) this.#consider(wish);
     for (const path of [...this.#wanted.keys()].sort().reverse()) this.#checkEmptied(path);
     for (const path of Array.from(this.#wanted.keys())) this.#includeClosedParent(path);
+  }
+
+  /** Keeps each file that is in conflict under a new name beside it, and gives those names. */
+  setConflictsAside(suffix: string): string[] {
+    return [...this.conflicts].flatMap((path) => {
+      const now = this.observer.look(path);
+      const inside = now.kind === 'folder' && !isFolder(this.#wanted.get(path)) ? this.observer.lookDeep(path) : [path];
+      if (now.kind === 'absent' || (now.kind === 'folder' && inside.length === 1)) return [];
+      let aside = path + suffix;
+      while (this.observer.look(aside).kind !== 'absent') aside += '~';
+      for (const inner of inside) this.#wanted.set(aside + inner.slice(path.length), this.observer.look(inner));
+      return [aside];
+    });
   }
 
   /** Parents first. */
@@ -55,8 +73,12 @@ export class Plan {
     if (after.kind !== 'absent' && !this.#provideParents(path)) return;
     const hasNothingToLose = now.kind === 'absent' || (now.kind === 'folder' && [before, after].some(isFolder));
     const isExpected = isSame(now, expected) || (this.#options.lenient && hasNothingToLose);
-    if (!isExpected || wish.isInterleaved) this.conflicts.add(path);
-    this.#wanted.set(path, after);
+    const isDisputed = !isExpected || wish.isInterleaved;
+    const merged =
+      isDisputed && wish.parts ? mergeInto(this.#store, path, now, wish.parts, this.#options.stores) : undefined;
+    if (merged) this.merged.push(path);
+    else if (isDisputed) this.conflicts.add(path);
+    this.#wanted.set(path, merged ?? after);
   }
 
   /** A link or a file where a folder is needed is replaced, never followed. */

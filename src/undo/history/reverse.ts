@@ -1,12 +1,15 @@
 // Undo and redo: choose what to reverse, plan it, write down what will be replaced, and only then restore.
+import { damaged } from '../storage/archive.ts';
+import { isDiskFull } from '../disk.ts';
+import { describeGit } from './describe-git.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PaddockError, messageOf } from '../../base/errors.ts';
 import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
-import { type Announce, NOTHING, type RestoreReport, type UndoOptions } from '../history-types.ts';
-import { isAtOrBelow, namesInside, toText } from '../names.ts';
+import { type Announce, NOTHING, type RedoOptions, type RestoreReport, type UndoOptions } from '../history-types.ts';
+import { isAtOrBelow, namesInside, repositoryOf, toText } from '../names.ts';
 import { type Change, isSame } from '../states.ts';
-import { type CheckpointStore, damaged } from '../storage/checkpoint-store.ts';
+import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { type Undo, markUndo, readUndos, undoFile, writeUndo } from '../storage/undos.ts';
 import { describeChanges, describePaths, describeUncovered } from './describe.ts';
 import { type NetChange, isCovered, netChanges } from './net-changes.ts';
@@ -29,12 +32,19 @@ export function undo(store: CheckpointStore, options: UndoOptions, announce?: An
   const removedFolders = new Map(
     all.filter(({ before }) => before.kind === 'folder').map((one) => [one.path, one.before]),
   );
-  const plan = makePlan(store, taken.map(reversed), { stores: !dryRun, lenient: false, removedFolders });
+  const plan = makePlan(
+    store,
+    taken.map((change) => ({ ...reversed(change), parts: change.parts.map(reversed).reverse() })),
+    { stores: !dryRun, lenient: false, removedFolders },
+  );
   const identities = turns
     .filter((turn) => netChanges([turn]).length > 0 || hasMoreToUndo(turn))
     .map(({ identity }) => identity);
   const uncertain = describePaths(chosen.filter(({ isUnsure }) => isUnsure).map((change) => change.path));
-  const report = { ...reportOf(plan, identities, force), uncertain, gaps };
+  const isGitByTime = taken.some(
+    (change) => change.isByTime && repositoryOf(change.path) && /\/(refs\/|HEAD$)/.test(change.path),
+  );
+  const report = { ...reportOf(store, plan, identities, options), uncertain, gaps, isGitByTime };
   if (report.outcome !== 'done' || dryRun) return report;
   checkSteps(store, plan.steps);
   announce?.(report);
@@ -46,18 +56,33 @@ export function undo(store: CheckpointStore, options: UndoOptions, announce?: An
     paths: turns.length === 1 ? paths : pathsOf(turn, files && paths, left),
     isWhole: !files,
   }));
-  applyUndo(store, { name: store.nextName('undos'), isFinished: false, turns: parts, changes: plan.steps }, plan);
+  applyUndo(
+    store,
+    { name: store.nextName('undos'), isFinished: false, turns: parts, changes: plan.steps, isForced: force },
+    plan,
+  );
   return report;
 }
 
-export function redo(store: CheckpointStore, dryRun: boolean, announce?: Announce): RestoreReport {
+export function redo(store: CheckpointStore, options: RedoOptions, announce?: Announce): RestoreReport {
+  const { dryRun = false, force = false } = options;
   const last = readUndos(store).at(-1);
   if (!last) return NOTHING;
   if (last.turns.length === 0) throw damaged('what the last undo replaced');
-  const plan = replan(store, last, last.changes.map(reversed), dryRun);
+  const plan = replan(
+    store,
+    last,
+    last.changes.map(reversed).map((wish) => ({ ...wish, parts: last.isFinished ? [wish] : undefined })),
+    dryRun,
+  );
+  // No record of a redo is kept, so what it overrides stays in the workspace.
+  if (force) plan.setConflictsAside('.before-redo');
   // Once this redo is done, nothing else holds that content.
   for (const blocked of plan.uncovered.keys()) plan.conflicts.add(blocked);
-  const report = reportOf(plan, identitiesOf(store, last), false);
+  const report = reportOf(store, plan, identitiesOf(store, last), {
+    ...options,
+    force: force && plan.uncovered.size === 0,
+  });
   if (report.outcome !== 'done' || dryRun) return report;
   checkSteps(store, plan.steps);
   announce?.(report);
@@ -68,14 +93,10 @@ export function redo(store: CheckpointStore, dryRun: boolean, announce?: Announc
 }
 
 /** Goes on with an undo that was killed, or takes back a redo that was. */
-function finishUndo(
-  store: CheckpointStore,
-  killed: Undo,
-  { force = false, dryRun = false }: UndoOptions,
-  announce?: Announce,
-): RestoreReport {
+function finishUndo(store: CheckpointStore, killed: Undo, options: UndoOptions, announce?: Announce): RestoreReport {
+  const { dryRun = false } = options;
   const plan = replan(store, killed, killed.changes, dryRun);
-  const report = reportOf(plan, identitiesOf(store, killed), force);
+  const report = reportOf(store, plan, identitiesOf(store, killed), options);
   if (report.outcome !== 'done' || dryRun) return report;
   checkSteps(store, plan.steps);
   announce?.(report);
@@ -117,14 +138,12 @@ function reversed<T extends Change>(change: T): T {
 }
 
 function makePlan(store: CheckpointStore, wishes: readonly Wish[], options: PlanOptions): Plan {
-  store.objects.durable = true;
   try {
     const plan = new Plan(store, wishes, options);
-    store.objects.commit();
+    if (options.stores) store.blobs.flush();
     return plan;
   } finally {
-    store.objects.discard();
-    store.objects.durable = false;
+    store.blobs.discard();
   }
 }
 
@@ -143,10 +162,14 @@ function carryOut(store: CheckpointStore, { name }: Undo, plan: Plan): void {
   try {
     restore(store, name, plan);
   } catch (error) {
-    throw new PaddockError('restore_failed', `only some files were restored: ${messageOf(error)}`, {
-      hint: 'mend the cause; then `paddock undo` goes on to before the turn, and `paddock redo` to after it',
-      cause: error,
-    });
+    throw new PaddockError(
+      'restore_failed',
+      `only some files were restored: ${isDiskFull(error) ? `the disk that holds ${store.scope.workspace} is full` : messageOf(error)}`,
+      {
+        hint: 'mend the cause; then `paddock undo` goes on to before the turn, and `paddock redo` to after it',
+        cause: error,
+      },
+    );
   }
 }
 
@@ -154,10 +177,24 @@ function identitiesOf(store: CheckpointStore, { turns }: Undo): TurnIdentity[] {
   return turns.flatMap(({ name }) => readTurn(store, name, [])?.identity ?? []);
 }
 
-function reportOf(plan: Plan, oldestFirst: readonly TurnIdentity[], force: boolean): RestoreReport {
+function reportOf(
+  store: CheckpointStore,
+  plan: Plan,
+  oldestFirst: readonly TurnIdentity[],
+  options: RedoOptions,
+): RestoreReport {
+  const present = plan.steps.map(({ path, before }) => [
+    path,
+    before.kind === 'file' ? (before.staged ?? before.hash) : before.kind,
+  ]);
+  const digest = store.sealer.fingerprint(JSON.stringify([oldestFirst.map(({ turn }) => turn), present])).slice(0, 32);
+  const outcome = plan.conflicts.size > 0 && !options.force ? 'conflict' : 'done';
   return {
     ...NOTHING,
-    outcome: plan.conflicts.size > 0 && !force ? 'conflict' : 'done',
+    outcome: (options.plan ?? digest) === digest ? outcome : 'changed',
+    plan: digest,
+    git: describeGit(store, plan.steps),
+    merged: describePaths(plan.merged),
     turns: oldestFirst.toReversed(),
     changes: describeChanges(plan.steps.filter(({ before, after }) => !isSame(before, after))),
     conflicts: describePaths([...plan.conflicts].sort()),

@@ -1,109 +1,105 @@
-// Puts a file's content in the checkpoint store, and takes it out again.
-import { isUtf8 } from 'node:buffer';
-import fs from 'node:fs';
-import zlib from 'node:zlib';
-import { withDescriptor } from '../../base/descriptors.ts';
-import { unlessGone } from '../disk.ts';
+// Puts a file's content in the checkpoint store, and takes it out again. A small file is one blob. A larger one is a
+// blob that lists the blobs of its chunks.
+import { stagedDigest } from './git-index.ts';
 import { baseOf, objectFolderOf, repositoryOf, toText } from '../names.ts';
-import { type FileState, type State, isSame } from '../states.ts';
-import { type CheckpointStore, damaged } from './checkpoint-store.ts';
-import { blobId, blobIdOfFile, stagedDigest } from './git-format.ts';
-
-const COPIED_FROM_BYTES = 1024 ** 2;
-const SCANNED_UP_TO_BYTES = 256 * 1024;
+import type { FileState, State } from '../states.ts';
+import { Archive, damaged } from './archive.ts';
+import { isUtf8 } from 'node:buffer';
+import { type Hash, createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { readAt, withDescriptor } from '../../base/descriptors.ts';
+import { MAX_CHUNK_BYTES, chunksOf } from './chunks.ts';
 
 export interface OpenFile {
   readonly path: string;
   readonly descriptor: number;
-  readonly location: fs.PathLike;
   readonly mode: number;
   readonly size: number;
 }
 
-/** `ignored` content is sealed unread; `nothing` is stored for a preview. */
-export type Keeping = 'ordinary' | 'ignored' | 'nothing';
+type Stored = Pick<FileState, 'size' | 'hash' | 'blob'>;
 
-export function keepFile(store: CheckpointStore, file: OpenFile, previous: State, keeping: Keeping): FileState {
-  const { path, mode } = file;
-  if (file.size > COPIED_FROM_BYTES && objectFolderOf(path)) return keepCopy(store, file, previous, keeping);
-  const content = readUpTo(file.descriptor, file.size);
-  const inRepository = repositoryOf(path) !== undefined;
-  const staged = inRepository && baseOf(path) === 'index' ? stagedDigest(content) : undefined;
-  const state: FileState = { kind: 'file', mode, size: content.length, hash: blobId(content), staged };
-  if (previous.kind === 'file' && isSame({ ...previous, mode }, state)) return { ...previous, mode };
-  if (keeping === 'nothing') return state;
-  store.storedBytes += content.length;
-  if (keeping === 'ordinary' && !inRepository && isPlainText(store, path, content)) {
-    store.objects.put(state.hash, content, true);
-    return state;
-  }
-  const deflated = zlib.deflateRawSync(content, { level: objectFolderOf(path) ? 0 : 1 });
-  const ciphertext = store.seal(deflated, `content ${state.hash}`);
-  const sealed = blobId(ciphertext);
-  store.objects.put(sealed, ciphertext, false);
-  return { ...state, sealed };
+/** For a preview, nothing is stored. */
+export function keepFile(archive: Archive, file: OpenFile, previous: State, stores: boolean): FileState {
+  const { path, mode, descriptor, size } = file;
+  const isIndex = baseOf(path) === 'index' && repositoryOf(path) !== undefined;
+  const content = size <= MAX_CHUNK_BYTES || isIndex ? readAt(descriptor, 0, size) : undefined;
+  const staged = isIndex && content ? stagedDigest(content) : undefined;
+  if (previous.kind === 'file' && previous.blob && staged && previous.staged === staged) return { ...previous, mode };
+  const stored =
+    content && size <= MAX_CHUNK_BYTES
+      ? keepSmall(archive, content, stores, !objectFolderOf(path))
+      : keepLarge(archive, chunksOf(descriptor, size), size, stores);
+  return { kind: 'file', mode, ...stored, staged };
 }
 
-// What cannot be scanned quickly is sealed as if it held a secret.
-function isPlainText(store: CheckpointStore, path: string, content: Buffer): boolean {
-  if (content.length > SCANNED_UP_TO_BYTES || content.includes(0) || !isUtf8(content)) return false;
-  return !store.holdsSecret(content.toString(), toText(store.disk.absolute(path)));
+export function keepBytes(archive: Archive, content: Buffer, stores = true): Stored {
+  if (content.length <= MAX_CHUNK_BYTES) return keepSmall(archive, content, stores, true);
+  const count = Math.ceil(content.length / MAX_CHUNK_BYTES);
+  const chunks = Array.from({ length: count }, (_, index) =>
+    content.subarray(index * MAX_CHUNK_BYTES, (index + 1) * MAX_CHUNK_BYTES),
+  );
+  return keepLarge(archive, chunks, content.length, stores);
 }
 
-// A file that grows meanwhile must not grow the memory. The next look finds it changed.
-function readUpTo(descriptor: number, size: number): Buffer {
-  const content = Buffer.allocUnsafe(size);
-  let done = 0;
-  for (let length = 1; done < size && length > 0; done += length) {
-    length = fs.readSync(descriptor, content, done, size - done, done);
-  }
-  return content.subarray(0, done);
+function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
+  const hash = hashFor(content.length).update(content).digest('hex');
+  const blob = stores ? sealer.tag(hash) : undefined;
+  if (blob) blobs.put(blob, content, compresses);
+  return { size: content.length, hash, blob };
 }
 
-function keepCopy(store: CheckpointStore, file: OpenFile, previous: State, keeping: Keeping): FileState {
-  const state = { kind: 'file', mode: file.mode, size: file.size, copied: true } as const;
-  if (keeping === 'nothing' || (previous.kind === 'file' && previous.size === file.size)) {
-    const hash = blobIdOfFile(file.descriptor);
-    if (keeping === 'nothing' || fs.existsSync(store.at('copies', hash))) return { ...state, hash };
+/** A file that shrinks meanwhile gets a hash that matches nothing, and the next look reads it again. */
+export function keepLarge({ blobs, sealer }: Archive, chunks: Iterable<Buffer>, size: number, stores: boolean): Stored {
+  const whole = hashFor(size);
+  const ids: string[] = [];
+  let compresses: boolean | undefined;
+  for (const chunk of chunks) {
+    whole.update(chunk);
+    if (!stores) continue;
+    const id = sealer.tag(chunk);
+    // Compressing is slow, and what is not text is mostly compressed already.
+    blobs.put(id, chunk, (compresses ??= isUtf8(chunk.subarray(0, chunk.indexOf('\n', 512)))));
+    ids.push(id);
   }
-  const temporary = store.presence.temporaryFile();
-  try {
-    // A reflink where the file system has them. Never a hard link, which would share the damage.
-    fs.copyFileSync(file.location, temporary, fs.constants.COPYFILE_FICLONE);
-    fs.chmodSync(temporary, 0o600);
-    const hash = withDescriptor(temporary, 'r+', (descriptor) => {
-      fs.fsyncSync(descriptor);
-      return blobIdOfFile(descriptor);
-    });
-    fs.renameSync(temporary, store.at('copies', hash));
-    store.storedBytes += file.size;
-    return { ...state, hash };
-  } finally {
-    fs.rmSync(temporary, { force: true });
-  }
+  const list = Buffer.from(ids.join(' '));
+  const blob = stores ? sealer.tag(list) : undefined;
+  if (blob) blobs.put(blob, list, false);
+  return { size, hash: whole.digest('hex'), blob };
 }
 
-export function readContent(store: CheckpointStore, path: string, state: FileState): Buffer {
-  const stored = store.objects.read(state.sealed ?? state.hash);
-  if (!stored) throw lost(store, path);
-  return state.sealed ? zlib.inflateRawSync(store.unseal(stored, `content ${state.hash}`)) : stored;
+function hashFor(size: number): Hash {
+  return createHash('sha256').update(`blob ${size}\0`);
+}
+
+/** All the blobs that hold a file, as far as they can be found. */
+export function blobsOf({ blobs }: Archive, { blob, size }: FileState): string[] {
+  if (blob === undefined) return [];
+  return size <= MAX_CHUNK_BYTES ? [blob] : [blob, ...(blobs.read(blob)?.toString().split(' ') ?? [])];
+}
+
+function* piecesOf({ blobs }: Archive, path: string, { blob, size }: FileState): Generator<Buffer> {
+  const read = (id: string | undefined): Buffer => {
+    const content = id === undefined ? undefined : blobs.read(id);
+    if (!content) throw damaged(`the content of ${toText(path)}`);
+    return content;
+  };
+  if (size <= MAX_CHUNK_BYTES) yield read(blob);
+  else for (const id of read(blob).toString().split(' ').filter(Boolean)) yield read(id);
+}
+
+export function readContent(archive: Archive, path: string, state: FileState): Buffer {
+  return Buffer.concat([...piecesOf(archive, path, state)]);
 }
 
 /** Throws unless the whole content can be had. */
-export function checkContent(store: CheckpointStore, path: string, state: FileState): void {
-  if (!state.copied) return void readContent(store, path, state);
-  const found = unlessGone(() => withDescriptor(store.at('copies', state.hash), 'r', blobIdOfFile));
-  if (found !== state.hash) throw lost(store, path);
+export function checkContent(archive: Archive, path: string, state: FileState): void {
+  for (const _ of piecesOf(archive, path, state));
 }
 
 /** Makes a new file, which only its owner can open. */
-export function writeContent(store: CheckpointStore, path: string, state: FileState, destination: fs.PathLike): void {
-  const { COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
-  if (state.copied) fs.copyFileSync(store.at('copies', state.hash), destination, COPYFILE_EXCL | COPYFILE_FICLONE);
-  else fs.writeFileSync(destination, readContent(store, path, state), { flag: 'wx', mode: 0o600 });
-}
-
-function lost(store: CheckpointStore, path: string): Error {
-  store.distrustObjects();
-  return damaged(`the content of ${toText(path)}`);
+export function writeContent(archive: Archive, path: string, state: FileState, destination: fs.PathLike): void {
+  withDescriptor(destination, 'wx', (descriptor) => {
+    for (const piece of piecesOf(archive, path, state)) fs.writeFileSync(descriptor, piece);
+  });
 }

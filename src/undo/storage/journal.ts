@@ -1,11 +1,12 @@
 // A turn's record: one sealed line after another, each written before what it announces can happen.
+import type { Touch } from '../tracking/activity.ts';
+import { Archive } from './archive.ts';
 import fs from 'node:fs';
 import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
 import { unlessGone } from '../disk.ts';
 import type { Change, State } from '../states.ts';
-import type { CheckpointStore } from './checkpoint-store.ts';
 
-/** `unsure`: only a background process ran, or Paddock had just been killed. */
+/** `unsure`: the system gave no evidence while only a background process ran, or Paddock had just been killed. */
 export type Author = 'tool' | 'unsure' | 'user';
 
 export type JournalRecord =
@@ -14,10 +15,18 @@ export type JournalRecord =
   /** The turn's baseline shows the workspace at this point. */
   | { readonly type: 'baseline' }
   /** A tool is about to run. A file tool's record has the states of the paths that it names. */
-  | { readonly type: 'open'; readonly call: number; readonly states?: readonly (readonly [string, State])[] }
+  | {
+      readonly type: 'open';
+      readonly call: number;
+      readonly isUnwitnessed?: boolean;
+      readonly states?: readonly (readonly [string, State])[];
+    }
   /** With `watched`, changes were found by notification: the span is by the file system's clock. */
   | { readonly type: 'close'; readonly call: number; readonly watched?: readonly [number, number] }
-  | { readonly type: 'changes'; readonly by: Author; readonly changes: readonly Change[] }
+  /** With `isByTime`, they are a tool's only because it ran then. */
+  | { readonly type: 'changes'; readonly by: Author; readonly changes: readonly Change[]; readonly isByTime?: boolean }
+  /** What running commands have named, for whoever must settle the turn. Without `touches`, the evidence has a gap. */
+  | { readonly type: 'named'; readonly touches?: readonly (readonly [string, Touch])[]; readonly isAfterLook?: boolean }
   /** With `time`, by the file system's clock, the last background process ended after the turn had. */
   | { readonly type: 'background'; readonly running: boolean; readonly time?: number }
   /** A tool ran without a checkpoint. */
@@ -31,10 +40,10 @@ const WHOLE = '.';
 
 export class JournalWriter {
   readonly name: string;
-  readonly #store: CheckpointStore;
+  readonly #store: Archive;
   readonly #descriptor: number;
 
-  constructor(store: CheckpointStore, name: string) {
+  constructor(store: Archive, name: string) {
     this.name = name;
     this.#store = store;
     this.#descriptor = fs.openSync(store.at('turns', name), 'a', 0o600);
@@ -65,7 +74,7 @@ export class JournalWriter {
   }
 }
 
-export function readJournal(store: CheckpointStore, name: string): JournalRecord[] {
+export function readJournal(store: Archive, name: string): JournalRecord[] {
   const text = unlessGone(() => fs.readFileSync(store.at('turns', name), 'latin1')) ?? '';
   return text
     .split('\n')

@@ -1,4 +1,5 @@
 // Finding that a workspace is past a limit may take minutes, so the finding stands for a while.
+import path from 'node:path';
 import fs from 'node:fs';
 import { PaddockError, messageOf, systemCode } from '../../base/errors.ts';
 import { statAt } from '../disk.ts';
@@ -8,7 +9,7 @@ const STANDS_MINUTES = 10;
 
 /** Takes a first checkpoint, unless one was refused a moment ago and the top of the workspace is as it was then. */
 export async function unlessRefused<T>(store: CheckpointStore, take: () => Promise<T>): Promise<T> {
-  const file = store.at('refusal');
+  const file = path.join(store.folder, 'refusal');
   const rules = store.disk.stat('.gitignore')?.ctimeMs;
   const top = store.sealer.fingerprint(JSON.stringify([store.disk.list(''), rules]));
   const isRecent = Math.abs(Date.now() - (statAt(file)?.mtimeMs ?? 0)) < STANDS_MINUTES * 60_000;

@@ -1,8 +1,8 @@
 // The stack of undos. Each holds what it replaced, which is all that redo needs.
+import { Archive, unlessDamaged } from './archive.ts';
 import fs from 'node:fs';
 import { syncFolder } from '../../base/atomic-file.ts';
 import type { Change } from '../states.ts';
-import { type CheckpointStore, unlessDamaged } from './checkpoint-store.ts';
 
 const UNFINISHED = '.unfinished';
 
@@ -23,29 +23,35 @@ export interface Undo {
   readonly isFinished: boolean;
   readonly turns: readonly UndoneTurn[];
   readonly changes: readonly Change[];
+  /** It replaced somebody's own work, of which it may hold the only copy. */
+  readonly isForced?: boolean;
 }
 
-export function undoFile(store: CheckpointStore, { name, isFinished }: Pick<Undo, 'name' | 'isFinished'>): string {
+export function undoFile(store: Archive, { name, isFinished }: Pick<Undo, 'name' | 'isFinished'>): string {
   return store.at('undos', isFinished ? name : name + UNFINISHED);
 }
 
 /** Oldest first. A damaged one names no turn, and its turns are then compared with the workspace like any other. */
-export function readUndos(store: CheckpointStore): Undo[] {
+export function readUndos(store: Archive): Undo[] {
   return store.list('undos').map((file) => {
     const name = file.replace(UNFINISHED, '');
     const plain = unlessDamaged(() => store.unseal(fs.readFileSync(store.at('undos', file)), `undo ${name}`));
     if (!plain) return { name, isFinished: name === file, turns: [], changes: [] };
-    return { ...(JSON.parse(plain.toString()) as Pick<Undo, 'turns' | 'changes'>), name, isFinished: name === file };
+    return {
+      ...(JSON.parse(plain.toString()) as Pick<Undo, 'turns' | 'changes' | 'isForced'>),
+      name,
+      isFinished: name === file,
+    };
   });
 }
 
-export function writeUndo(store: CheckpointStore, undo: Undo): void {
-  const plain = Buffer.from(JSON.stringify({ turns: undo.turns, changes: undo.changes }));
+export function writeUndo(store: Archive, undo: Undo): void {
+  const plain = Buffer.from(JSON.stringify({ turns: undo.turns, changes: undo.changes, isForced: undo.isForced }));
   store.presence.publish(undoFile(store, undo), store.seal(plain, `undo ${undo.name}`), true);
   syncFolder(store.at('undos'));
 }
 
-export function markUndo(store: CheckpointStore, undo: Undo, isFinished: boolean): Undo {
+export function markUndo(store: Archive, undo: Undo, isFinished: boolean): Undo {
   const marked = { ...undo, isFinished };
   fs.renameSync(undoFile(store, undo), undoFile(store, marked));
   return marked;

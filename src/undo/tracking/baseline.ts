@@ -1,20 +1,20 @@
 // The tree as it stood before a turn's first command. With the turn's journal, it gives the tree at any later time.
+import { Archive } from '../storage/archive.ts';
 import fs from 'node:fs';
 import { unlessGone } from '../disk.ts';
-import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { type JournalRecord, recordsOf } from '../storage/journal.ts';
 import { Tree } from './tree.ts';
 
 interface Header {
-  readonly generation: string | undefined;
+  readonly generation: number;
   readonly folders: readonly [path: string, stamp: number, names: string, count: number, stateBytes: number][];
 }
 
 /** The header's length, the header, then each folder's stamps and states. */
-export function saveBaseline(store: CheckpointStore, turn: string, tree: Tree): void {
+export function saveBaseline(store: Archive, turn: string, tree: Tree, isCurrent = true): void {
   const listings = [...tree.listings];
   const header: Header = {
-    generation: store.generation(),
+    generation: isCurrent ? store.blobs.generation : 0,
     folders: listings.map(([path, { stamp, names, stamps, states }]) => [
       path,
       stamp,
@@ -33,13 +33,21 @@ export function saveBaseline(store: CheckpointStore, turn: string, tree: Tree): 
 
 /** The tree as the turn last saw it. `isCurrent` is false if blobs that it names may have been lost since. */
 export function loadBaseline(
-  store: CheckpointStore,
+  store: Archive,
   turn: string,
   records: readonly JournalRecord[],
 ): { readonly tree: Tree; readonly isCurrent: boolean } | undefined {
   const sealed = unlessGone(() => fs.readFileSync(store.at('baselines', turn)));
   if (!sealed) return undefined;
-  const plain = store.unseal(sealed, `baseline ${turn}`);
+  const { tree, generation } = decodeBaseline(store.unseal(sealed, `baseline ${turn}`));
+  const taken = records.findIndex(({ type }) => type === 'baseline');
+  for (const { changes } of recordsOf(taken < 0 ? [] : records.slice(taken), 'changes')) {
+    tree.absorb(changes.map(({ path, after }) => [path, after]));
+  }
+  return { tree, isCurrent: generation === store.blobs.generation };
+}
+
+export function decodeBaseline(plain: Buffer): { readonly tree: Tree; readonly generation: number } {
   const stampsAt = 4 + plain.readUInt32LE(0);
   const { generation, folders } = JSON.parse(plain.toString('utf8', 4, stampsAt)) as Header;
   const allStamps = new Float64Array(folders.reduce((total, [, , , count]) => total + count, 0));
@@ -52,9 +60,5 @@ export function loadBaseline(
     seen += count;
     statesAt += stateBytes;
   }
-  const taken = records.findIndex(({ type }) => type === 'baseline');
-  for (const { changes } of recordsOf(taken < 0 ? [] : records.slice(taken), 'changes')) {
-    tree.absorb(changes.map(({ path, after }) => [path, after]));
-  }
-  return { tree, isCurrent: generation === store.generation() };
+  return { tree, generation };
 }

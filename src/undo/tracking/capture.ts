@@ -5,7 +5,7 @@ import { isGone, isOutOfReach } from '../disk.ts';
 import { baseOf, join, objectFolderOf, repositoryOf } from '../names.ts';
 import { ABSENT, type Origin, type State, type UncoveredReason, type UncoveredState } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { type Keeping, keepFile } from '../storage/contents.ts';
+import { keepFile } from '../storage/contents.ts';
 
 const REBUILDABLE_NAMES = new Set(
   `node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache __pycache__ .pytest_cache
@@ -73,17 +73,18 @@ export function capture(
   path: string,
   stats: fs.Stats,
   previous: State,
-  keeping: Keeping,
+  stores: boolean,
 ): State {
   try {
     if (stats.isDirectory()) return folderState(stats);
     if (stats.isSymbolicLink()) {
       return { kind: 'link', target: fs.readlinkSync(store.disk.locate(path), 'latin1'), ...originOf(stats) };
     }
-    return stats.isFile() ? captureFile(store, path, stats, previous, keeping) : uncovered('special', stats);
+    return stats.isFile() ? captureFile(store, path, stats, previous, stores) : uncovered('special', stats);
   } catch (error) {
     const isOurs = error instanceof Error && 'path' in error && String(error.path).startsWith(store.folder);
     if (isOurs) throw error;
+    if (systemCode(error) === 'checkpoints_full') return uncovered('too_large', stats);
     if (isGone(error)) return ABSENT;
     if (['path_moved', 'ELOOP', 'EINVAL'].includes(systemCode(error) ?? '')) return uncovered('unreadable', stats);
     if (!isOutOfReach(error)) throw error;
@@ -93,13 +94,13 @@ export function capture(
   }
 }
 
-function captureFile(store: CheckpointStore, path: string, seen: fs.Stats, previous: State, keeping: Keeping): State {
+function captureFile(store: CheckpointStore, path: string, seen: fs.Stats, previous: State, stores: boolean): State {
   if (seen.size > sizeLimit(store, path)) return uncovered('too_large', seen);
-  return store.disk.withFile(path, (descriptor, location) => {
+  return store.disk.withFile(path, (descriptor) => {
     const stats = fs.fstatSync(descriptor);
     if (!stats.isFile()) return uncovered('special', stats);
     if (stats.size > sizeLimit(store, path)) return uncovered('too_large', stats);
-    const file = { path, descriptor, location, mode: modeOf(stats), size: stats.size };
-    return { ...keepFile(store, file, previous, keeping), ...originOf(stats) };
+    const file = { path, descriptor, mode: modeOf(stats), size: stats.size };
+    return { ...keepFile(store, file, previous, stores), ...originOf(stats) };
   });
 }

@@ -1,4 +1,4 @@
-// What git would ignore. The files are read as data, and decide only what is encrypted and which size limit applies.
+// What git would ignore. The files are read as data, and decide only which size limit applies.
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';

@@ -1,10 +1,9 @@
 import type fs from 'node:fs';
 import { isOutOfReach } from '../disk.ts';
-import { ancestorsOf, join, parentOf } from '../names.ts';
+import { join, parentOf } from '../names.ts';
 import { ABSENT, type State } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { NO_STAMP, capture, isRebuildable, uncovered } from './capture.ts';
-import { GitIgnore } from './gitignore.ts';
 
 /** Looks at named paths alone, once each, wherever in the workspace they are. */
 export class Observer {
@@ -12,14 +11,13 @@ export class Observer {
   readonly #store: CheckpointStore;
   readonly #stores: boolean;
   readonly #previous: ReadonlyMap<string, State>;
-  readonly #gitIgnore: GitIgnore;
+
   readonly #versions = new Map<string, string>();
 
   constructor(store: CheckpointStore, stores: boolean, previous: ReadonlyMap<string, State> = new Map()) {
     this.#store = store;
     this.#stores = stores;
     this.#previous = previous;
-    this.#gitIgnore = new GitIgnore(store);
   }
 
   /** What lies behind a link or a file is absent. */
@@ -63,13 +61,8 @@ export class Observer {
   #capture(path: string, stats: fs.Stats): State {
     this.#versions.set(path, versionOf(stats));
     if (this.#store.privateNames.has(path)) return uncovered('private', stats);
-    const keeping = this.#stores && stats.isFile() ? this.#keepingOf(path) : 'nothing';
-    return capture(this.#store, path, stats, this.#previous.get(path) ?? ABSENT, keeping);
-  }
 
-  #keepingOf(path: string): 'ignored' | 'ordinary' {
-    const inIgnoredFolder = ancestorsOf(path).some((folder) => this.#gitIgnore.matches(folder, true));
-    return inIgnoredFolder || this.#gitIgnore.matches(path, false) ? 'ignored' : 'ordinary';
+    return capture(this.#store, path, stats, this.#previous.get(path) ?? ABSENT, this.#stores);
   }
 }
 
@@ -87,9 +80,9 @@ export function observe(
   const observer = new Observer(store, true, previous);
   try {
     for (const path of paths) observer.lookDeep(path);
-    store.objects.commit();
+    store.blobs.commit();
     return observer.states;
   } finally {
-    store.objects.discard();
+    store.blobs.discard();
   }
 }

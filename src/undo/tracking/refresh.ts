@@ -44,9 +44,9 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
       }
       listings.set(folder, listingOf(isWhole ? stamp : NO_STAMP, entries));
     }
-    store.objects.commit();
+    store.blobs.commit();
   } finally {
-    store.objects.discard();
+    store.blobs.discard();
   }
   const removed = changes.filter(({ before, after }) => before.kind === 'folder' && after.kind !== 'folder');
   for (const { path } of removed) tree.dropBelow(path, changes);
@@ -58,7 +58,7 @@ function stateOf(store: CheckpointStore, path: string, { state }: Finding, befor
   if (typeof state !== 'string') return state;
   const stats = store.disk.stat(path);
   // If a folder has taken the file's place since the walk, the next walk enters it.
-  return stats && !stats.isDirectory() ? capture(store, path, stats, before, state) : ABSENT;
+  return stats && !stats.isDirectory() ? capture(store, path, stats, before, true) : ABSENT;
 }
 
 /** Keeps a long checkpoint visible, interruptible and within its time. */

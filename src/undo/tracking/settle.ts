@@ -1,12 +1,13 @@
 // A turn may leave changes unrecorded: it was killed, a background process outlived it, or a write raised no event
 // (through a memory map or a hard link). The next look at the workspace finds them.
+import { unlessDamaged } from '../storage/archive.ts';
 import fs from 'node:fs';
 import { unlessGone } from '../disk.ts';
 import { type Change, changesBetween } from '../states.ts';
-import { type CheckpointStore, unlessDamaged } from '../storage/checkpoint-store.ts';
+import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { type JournalRecord, JournalWriter, openCalls, readJournal, recordsOf } from '../storage/journal.ts';
 import { unlessRefused } from '../storage/refusal.ts';
-import { Authorship, isOutlived } from './authorship.ts';
+import { Authorship, isOutlived, recordsFor, withoutOthers } from './authorship.ts';
 import { loadBaseline } from './baseline.ts';
 import { Observer } from './observer.ts';
 import { type RefreshOptions, refresh } from './refresh.ts';
@@ -74,13 +75,13 @@ function conclude(
   const lastAlive = unlessGone(() => fs.statSync(store.at('turns', turn)).mtimeMs) ?? 0;
   const authorship = new Authorship(store, records, lastAlive);
   const judged = [
-    ...(found ?? []).map((change) => ({ change, by: authorship.ofFound(change) })),
+    ...(found ?? []).map((change) => authorship.ofFound(change)),
     ...cutShortWrites(store, records).map((change) => ({ change, by: authorship.ofCutShort(change) })),
   ];
-  const added: JournalRecord[] = (['tool', 'unsure'] as const).flatMap((by) => {
-    const changes = judged.filter((one) => one.by === by).map(({ change }) => change);
-    return changes.length > 0 ? [{ type: 'changes', by, changes }] : [];
-  });
+  const began = recordsOf(records, 'begin')[0]?.time ?? 0;
+  const added = recordsFor(withoutOthers(store, turn, began, judged)).filter(
+    (record) => record.type !== 'changes' || record.by !== 'user',
+  );
   if (authorship.commandRan && !found) {
     added.push({ type: 'gap', reason: 'the checkpoint of a killed command is lost' });
   }
@@ -98,6 +99,6 @@ function cutShortWrites(store: CheckpointStore, records: readonly JournalRecord[
   const before = new Map(openCalls(records).flatMap(({ states }) => states ?? []));
   const observer = new Observer(store, true, before);
   for (const path of before.keys()) observer.look(path);
-  store.objects.commit();
+  store.blobs.commit();
   return changesBetween(before, observer.states);
 }

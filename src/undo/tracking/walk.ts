@@ -3,10 +3,9 @@ import type fs from 'node:fs';
 import { PaddockError } from '../../base/errors.ts';
 import { formatBytes, grouped } from '../../base/wording.ts';
 import { isOutOfReach, statAt } from '../disk.ts';
-import { isAscii, join, objectFolderOf, parentOf, repositoryOf, toSystem } from '../names.ts';
+import { isAscii, join, objectFolderOf, parentOf, repositoryOf } from '../names.ts';
 import { ABSENT, type State, type UncoveredReason } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import type { Keeping } from '../storage/contents.ts';
 import {
   NO_STAMP,
   folderState,
@@ -22,11 +21,11 @@ import { GitIgnore } from './gitignore.ts';
 import { type Listing, type Tree, entriesOf, namesOf } from './tree.ts';
 import type { Focus, Watcher } from './watcher.ts';
 
-/** An entry that may have changed. In place of a state, it may say how to keep content that has yet to be read. */
+/** An entry that may have changed. It is `unread` until its content has been. */
 export interface Finding {
   readonly name: string;
   readonly stamp: number;
-  readonly state: State | Keeping;
+  readonly state: State | 'unread';
 }
 
 export interface FolderFindings {
@@ -70,6 +69,7 @@ export class Walk {
   readonly #ignoredFolders = new Map([['', false]]);
   readonly #now = Date.now();
   #entries: number;
+  #largeBytes = 0;
   #allowed: Allowance;
   #inNewFolder: boolean;
   #uncoveredIdentities: Map<string, UncoveredReason> | undefined;
@@ -103,7 +103,8 @@ export class Walk {
   #visit(folder: string, stats: fs.Stats, focus: Focus | undefined): void {
     if (!focus) this.#options.watcher?.watch(folder);
     const listing = this.#tree.listings.get(folder);
-    const isListed = listing?.stamp === stampOf(stats);
+    const { disk } = this.#store;
+    const isListed = listing?.stamp === stampOf(stats) && !(folder === '' && disk.hasOutsideGit);
     // Git never changes an object in place, and a repository may hold more of them than it has files.
     if (isListed && this.#options.trustsObjects && holdsLooseObjects(folder)) return;
     const findings: Finding[] = [];
@@ -131,6 +132,8 @@ export class Walk {
     const focused = focus?.get(folder);
     const prefix = `${this.#store.disk.absolute(folder)}/`;
     const allAscii = isAscii(prefix) && isAscii(listing?.names ?? '');
+    const statOf = (name: string): fs.Stats | undefined =>
+      statAt(allAscii && folder !== '' ? prefix + name : this.#store.disk.locate(join(folder, name)));
     let known: ReturnType<typeof entriesOf> | undefined;
     const previousOf = (name: string): State => (known ??= entriesOf(listing)).get(name)?.state ?? ABSENT;
     const examine = (name: string, stats: fs.Stats | undefined): void => {
@@ -141,7 +144,7 @@ export class Walk {
     names.forEach((name, at) => {
       if (fresh && !fresh.delete(name)) return examine(name, undefined);
       if (focus && !focused?.has(name)) return;
-      const stats = statAt(allAscii ? prefix + name : toSystem(prefix + name));
+      const stats = statOf(name);
       const isTouched = focused?.get(name) === true;
       if (!stats || isTouched || stampOf(stats) !== listing?.stamps[at]) return examine(name, stats);
       if (!stats.isDirectory() || !this.#tree.listings.has(join(folder, name))) return;
@@ -149,10 +152,10 @@ export class Walk {
     });
     this.#entries += fresh?.size ?? 0;
     this.#checkAllowance();
-    for (const name of fresh ?? []) examine(name, statAt(toSystem(prefix + name)));
+    for (const name of fresh ?? []) examine(name, statAt(this.#store.disk.locate(join(folder, name))));
   }
 
-  #examine(path: string, stats: fs.Stats, previous: State, focus: Focus | undefined): State | Keeping {
+  #examine(path: string, stats: fs.Stats, previous: State, focus: Focus | undefined): State | 'unread' {
     if (this.#store.privateNames.has(path)) return uncovered('private', stats);
     if (stats.isDirectory() && previous.kind === 'folder') {
       this.#visit(path, stats, focus);
@@ -161,10 +164,11 @@ export class Walk {
     const reason = this.#earlierReason(stats);
     if (reason) return uncovered(reason, stats);
     if (stats.isDirectory()) return this.#enterNewFolder(path, stats);
-    if (!stats.isFile()) return 'nothing';
-    const isIgnored = this.#isIgnored(path, false);
-    const isSmallOnly = isIgnored && previous.kind !== 'file';
-    const limit = isSmallOnly ? this.#store.limits.ignoredFileBytes : sizeLimit(this.#store, path);
+    if (!stats.isFile()) return 'unread';
+    const { ignoredFileBytes, ordinaryFileBytes, largeFilesBytes } = this.#store.limits;
+    const isLarge = stats.size > ordinaryFileBytes || (stats.size > ignoredFileBytes && this.#isIgnored(path, false));
+    const isNewAndLarge = isLarge && previous.kind !== 'file' && !objectFolderOf(path);
+    const limit = Math.min(sizeLimit(this.#store, path), isNewAndLarge ? largeFilesBytes - this.#largeBytes : Infinity);
     const isOverBudget = !this.#inNewFolder && this.bytes + stats.size > this.#allowed.bytes;
     if (stats.size > limit || isOverBudget) return uncovered('too_large', stats);
     if (!this.#inNewFolder && previous.kind === 'absent' && this.#entries > this.#allowed.entries) {
@@ -172,7 +176,8 @@ export class Walk {
     }
     this.bytes += stats.size;
     this.#checkAllowance();
-    return isIgnored ? 'ignored' : 'ordinary';
+    if (isNewAndLarge) this.#largeBytes += stats.size;
+    return 'unread';
   }
 
   /** What is not covered stays so when it is moved. It would otherwise look new, and undo would delete it. */

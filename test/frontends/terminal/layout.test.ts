@@ -144,9 +144,9 @@ test("a turn's end gives its cost only where the price is known", () => {
 });
 
 test('only a mention that names something is an attachment', () => {
-  const { workspace } = new Scratch({ 'a.txt': '', 'two words.md': '', 'src/b.ts': '' });
+  const scratch = new Scratch({ 'a.txt': '', 'two words.md': '', 'src/b.ts': '' });
   const prompt = `See @a.txt, ${mentionOf('two words.md')} and (@src). @param me@a.txt @/ @a.txt`;
-  expect(attachmentsIn(prompt, workspace)).toEqual([
+  expect(attachmentsIn(prompt, scratch.scope(), 'owner')).toEqual([
     { path: 'a.txt', kind: 'file' },
     { path: 'two words.md', kind: 'file' },
     { path: 'src', kind: 'folder' },

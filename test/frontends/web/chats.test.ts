@@ -154,7 +154,10 @@ test('a reopened chat shows its context use and its cost, and takes no lock for 
 test('a megabyte in 50,000 pieces costs the stream and the disk a few megabytes, and the chat can be deleted', async () => {
   const scratch = new Scratch();
   const pieces = Array.from({ length: 50_000 }, (_, index) => `word ${index}`.padEnd(19, ' and') + '\n');
-  const { owner, store } = await openCockpit(scratch, [reply({ text: pieces })], { contextWindow: 2_000_000 });
+  const { owner, store } = await openCockpit(scratch, [reply({ text: pieces })], {
+    contextWindow: 2_000_000,
+    maxOutputTokens: 500_000,
+  });
   const { chat, view } = await owner.begin();
   await view.turns(1);
   expect(view.ofType('text')[0].text === pieces.join('')).toBe(true);

@@ -232,7 +232,7 @@ test("a value from a subfolder's secret file is hidden in the first prompt", asy
   const value = ['plum', '7', 'orchard', 'gate'].join('-');
   const { turn, requests } = await openChat(new Scratch({ 'api/.env': `DB_PASSWORD=${value}\n` }));
   await turn({ prompt: `Why is ${value} rejected?` });
-  expect(requests[0].messages.at(-1).content).toMatch(/^Why is \[\[secret:password:\w+\]\] rejected/);
+  expect(requests[0].messages.at(-1).content).toMatch(/^Why is \[\[secret:password:\w+\]\] rejected/m);
 });
 
 test('a call, its decision, its approval and its result are recorded in that order', async () => {

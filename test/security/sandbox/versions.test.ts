@@ -26,9 +26,7 @@ describe.each(TIERS)('the %s tier', (tier) => {
     expect(work.output).toMatch(/^x\n$/m);
     const orphanedGroup = await run('setsid sh -c "sleep 60 & echo \\$\\$ > group"; kill -- -$(cat group)');
     expect(orphanedGroup.code).toBe(0);
-    const canLink = (await run('ln f a/f')).code === 0;
-    expect([canLink, sandbox.gaps.some((gap) => gap.includes('across folders'))]).toEqual(
-      tier === 'basic' && abi === 1 ? [false, true] : [true, false],
-    );
+    expect((await run('ln f a/f')).code).toBe(0);
+    expect(sandbox.gaps.some((gap) => gap.includes('across folders'))).toBe(tier === 'basic' && abi === 1);
   });
 });

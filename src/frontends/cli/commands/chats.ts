@@ -1,3 +1,4 @@
+import { type Deletion, deleteChats } from '../../../runtime/deletion.ts';
 import type { Command } from 'commander';
 import { systemCode } from '../../../base/errors.ts';
 import { realPathSoFar } from '../../../base/paths.ts';
@@ -5,8 +6,9 @@ import { oneLine } from '../../../base/terminal-text.ts';
 import { counted, shorten } from '../../../base/wording.ts';
 import { visibleItems } from '../../../runtime/chat/visible-items.ts';
 import { findChat } from '../../../runtime/history.ts';
+import { findFolders } from '../../../runtime/folders.ts';
 import { withStore } from '../../../runtime/store.ts';
-import type { ChatSummary, Store } from '../../../store/store-types.ts';
+import type { ChatSummary } from '../../../store/store-types.ts';
 import { wholeNumber } from '../access-options.ts';
 import { momentAgo } from '../history/arguments.ts';
 import { warnOfPendingErasure } from '../history/erasure.ts';
@@ -40,7 +42,7 @@ export function define(command: Command): void {
     .command('export <id>')
     .description('Print a whole chat as Markdown')
     .action((id: string, options: Options) => transcribe(id, options, markdownTranscript));
-  command.command('delete <id...>').description('Delete chats and destroy their keys').action(remove);
+  command.command('delete <id...>').description('Delete chats and destroy their keys').action(removeChats);
   command
     .command('prune')
     .description('Delete the chats that have not been used for a while')
@@ -83,35 +85,41 @@ function transcribe(id: string, { json }: Options, render: typeof briefTranscrip
   });
 }
 
-function remove(ids: readonly string[], { json }: Options): Promise<void> {
-  return withStore((store, core) => {
-    const deleted = store.batch(() => ids.map((id) => store.chats.delete(id)));
-    reportDeleted(deleted, json);
+function removeChats(ids: readonly string[], { json }: Options): Promise<void> {
+  return withStore(async (store, core) => {
+    reportDeleted(
+      await deleteChats(store, findFolders(process.env), (remove) => ids.forEach((id) => remove(id))),
+      json,
+    );
     warnOfPendingErasure(core);
   });
 }
 
 function prune({ json, workspace, olderThan, dryRun }: Options): Promise<void> {
-  return withStore((store, core) => {
+  return withStore(async (store, core) => {
     const findOld = (): ChatSummary[] => store.chats.list({ workspace, updatedBefore: olderThan });
     if (dryRun) return printChats(findOld(), json);
-    const deleted = store.batch(() => findOld().flatMap((chat) => deleteIfIdle(store, chat)));
-    reportDeleted(deleted, json);
+    const deletion = await deleteChats(store, findFolders(process.env), (remove) => {
+      for (const { id, parent } of findOld()) if (parent === undefined) deleteIfIdle(remove, id);
+    });
+    reportDeleted(deletion, json);
     warnOfPendingErasure(core);
   });
 }
 
-function deleteIfIdle({ chats }: Store, { id }: ChatSummary): string[] {
+function deleteIfIdle(remove: (id: string) => void, id: string): void {
   try {
-    return [chats.delete(id)];
+    remove(id);
   } catch (error) {
     if (systemCode(error) !== 'chat_busy') throw error;
     inform(`Kept ${id}: it is open in another session.`);
-    return [];
   }
 }
 
-function reportDeleted(deleted: readonly string[], json: boolean | undefined): void {
+function reportDeleted({ deleted, turns }: Deletion, json: boolean | undefined): void {
+  if (turns > 0) {
+    inform(`The checkpoints of ${counted(turns, 'turn')} are erased too, so those changes can no longer be undone.`);
+  }
   if (json) printJson({ deleted });
   else {
     print(

@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { findChat } from '../../../runtime/history.ts';
+import { type Command, Option } from 'commander';
 import { makeVisible, oneLine } from '../../../base/terminal-text.ts';
 import type { TurnDiff } from '../../../runtime/undo.ts';
 import { inform, printJson } from '../output.ts';
@@ -9,9 +10,12 @@ export function define(command: Command): void {
   command
     .addOption(workspaceOption())
     .option('--turn <id>', 'show this turn rather than the last; the start of an id is enough')
+    .addOption(new Option('--chat <id>', 'show all that a chat has changed').conflicts('turn'))
     .option('--json', 'print JSON')
-    .action(async (options: CommonOptions & { readonly turn?: string }) => {
-      const diff = await withUndo(options, (undo) => undo.diff(options.turn));
+    .action(async (options: CommonOptions & { readonly turn?: string; readonly chat?: string }) => {
+      const diff = await withUndo(options, (undo, store) =>
+        undo.diff(options.turn, options.chat && findChat(store, options.chat).id),
+      );
       if (options.json) printJson(diff ?? null);
       else if (diff) printDiff(diff);
       else inform('No turn is left that changed files in this workspace.');

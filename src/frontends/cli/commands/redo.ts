@@ -7,10 +7,13 @@ import { workspaceOption } from '../workspace-option.ts';
 export function define(command: Command): void {
   command
     .addOption(workspaceOption())
+    .option('--force', 'go on in spite of conflicts, and keep those files as NAME.before-redo')
     .option('--dry-run', 'only say what would happen')
     .option('--json', 'print JSON')
-    .action(async (options: CommonOptions & { readonly dryRun?: boolean }) => {
-      const report = await withUndo(options, (undo) => undo.redo(localActor(), { dryRun: options.dryRun }));
+    .action(async (options: CommonOptions & { readonly dryRun?: boolean; readonly force?: boolean }) => {
+      const report = await withUndo(options, (undo) =>
+        undo.redo(localActor(), { dryRun: options.dryRun, force: options.force }),
+      );
       conclude(report, { ...options, kind: 'redo' });
     });
 }

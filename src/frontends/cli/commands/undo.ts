@@ -1,11 +1,12 @@
+import { confirm } from '../confirm.ts';
 import { type Command, Option } from 'commander';
-import { UsageError } from '../../../base/errors.ts';
+import { PaddockError, UsageError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
 import { localActor } from '../../../runtime/history.ts';
 import { localTime } from '../history/story.ts';
 import { inform, print, printJson } from '../output.ts';
-import { conclude, shortId } from '../undo/report.ts';
+import { conclude, describeRestore, shortId } from '../undo/report.ts';
 import { type CommonOptions, withUndo } from '../undo/session.ts';
 import { workspaceOption } from '../workspace-option.ts';
 
@@ -17,6 +18,7 @@ interface Options extends CommonOptions {
   readonly turn?: string;
   readonly rewind?: string;
   readonly list?: boolean;
+  readonly yes?: boolean;
 }
 
 export function define(command: Command): void {
@@ -24,6 +26,7 @@ export function define(command: Command): void {
     .argument('[path...]', 'only these files and folders, relative to the workspace')
     .addOption(workspaceOption())
     .option('--force', 'also revert conflicts, and changes that may be yours')
+    .option('--yes', "take commits back without a question, where Paddock cannot prove that they are the turn's")
     .option('--dry-run', 'only say what would happen')
     .option('--turn <id>', 'undo this turn rather than the last; the start of an id is enough')
     .addOption(new Option('--rewind <id>', 'undo this turn and every later one').conflicts('turn'))
@@ -38,7 +41,19 @@ async function revert(paths: readonly string[], options: Options): Promise<void>
   if (paths.includes('')) throw new UsageError('a path is empty', 'name a file or a folder');
   const files = paths.length > 0 ? paths : undefined;
   const choice = { force, dryRun, files, turn: rewind ?? turn, rewind: rewind !== undefined };
-  conclude(await withUndo(options, (undo) => undo.undo(localActor(), choice)), { ...options, files, kind: 'undo' });
+  const attempt = { ...options, files, kind: 'undo' } as const;
+  const report = await withUndo(options, async (undo) => {
+    const preview = dryRun || options.yes ? undefined : await undo.undo(localActor(), { ...choice, dryRun: true });
+    if (preview?.outcome !== 'done' || !preview.isGitByTime) return undo.undo(localActor(), choice);
+    describeRestore(preview, { ...attempt, dryRun: true }).forEach((line) => inform(line));
+    if (await confirm('Those commits were made while a command ran, perhaps by you. Take them back?')) {
+      return undo.undo(localActor(), { ...choice, plan: preview.plan });
+    }
+    throw new PaddockError('unconfirmed', 'the commits above may be your own, so nothing was touched', {
+      hint: 'add --yes to take them back, or name the files to undo',
+    });
+  });
+  conclude(report, attempt);
 }
 
 async function list(options: Options): Promise<void> {

@@ -1,3 +1,5 @@
+import { isIncomplete } from '../../../runtime/undo.ts';
+import { filesOf } from '../../views/restores.ts';
 import { PaddockError } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted, grouped } from '../../../base/wording.ts';
@@ -8,6 +10,11 @@ const LISTED_AT_MOST = 200;
 const ACTIONS = { added: 'create ', changed: 'restore', deleted: 'delete ' } as const;
 const PAST = { undo: 'Undid', redo: 'Redid' } as const;
 
+const OVERRIDDEN = {
+  undo: 'Conflicts overridden (`paddock redo` brings them back)',
+  redo: 'Conflicts overridden (each is kept as NAME.before-redo)',
+} as const;
+
 export interface Attempt {
   readonly kind: 'undo' | 'redo';
   readonly dryRun?: boolean;
@@ -17,15 +24,18 @@ export interface Attempt {
 }
 
 /** What an undo or a redo did or would do, in lines that are safe on a terminal. */
-function describeRestore(report: RestoreReport, { kind, dryRun, force }: Attempt): string[] {
+export function describeRestore(report: RestoreReport, { kind, dryRun, force }: Attempt): string[] {
   if (report.outcome === 'nothing') return [];
   const isDone = report.outcome === 'done';
   const verb = isDone && !dryRun ? PAST[kind] : `Would ${kind}`;
   const uncertain = force ? 'Included, though it may be your work' : 'Left, since it may be your work (see --force)';
   return [
     ...report.turns.map(({ turn, label }) => `${verb} ${shortId(turn)}: ${label}`),
-    ...indented(report.changes.map((change) => `${ACTIONS[change.kind]} ${change.path}`)),
-    ...section(isDone ? 'Conflicts overridden (`paddock redo` brings them back)' : 'Conflicts', report.conflicts),
+    ...indented([
+      ...report.git,
+      ...filesOf(report).map(({ kind, path }) => `${report.merged.includes(path) ? 'merge  ' : ACTIONS[kind]} ${path}`),
+    ]),
+    ...section(isDone ? OVERRIDDEN[kind] : 'Conflicts', report.conflicts),
     ...section(uncertain, report.uncertain),
     ...section(
       'Not covered, so left as it is',
@@ -40,13 +50,21 @@ export function conclude(report: RestoreReport, attempt: Attempt & { readonly js
   if (attempt.json) printJson({ ...report, dryRun: attempt.dryRun ?? false });
   else for (const line of describeRestore(report, attempt)) print(line);
   if (report.outcome === 'nothing') throw nothingTo(attempt);
+  if (report.outcome === 'changed') {
+    throw new PaddockError('stale', 'the files changed meanwhile, so nothing was touched', { hint: 'try again' });
+  }
+  if (report.outcome === 'done' && isIncomplete(report) && !attempt.dryRun) {
+    throw new PaddockError('undo_incomplete', 'some of the changes could not be taken back, as listed above', {
+      hint: 'restore those from a backup of your own',
+    });
+  }
   if (report.outcome === 'done') return;
   const count = counted(report.conflicts.length, 'path');
   throw new PaddockError('conflict', `somebody else has changed ${count} since, so nothing was touched`, {
     hint:
       attempt.kind === 'undo'
         ? '`paddock undo --force` reverts them too, and `paddock redo` then brings them back'
-        : 'move them out of the way, and try again',
+        : '`paddock redo --force` keeps them beside the files that it brings back',
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Store } from '../../../store/store-types.ts';
 import { withCheckout } from '../../../runtime/index.ts';
 import { Undo } from '../../../runtime/undo.ts';
 import { resolveSettings } from '../access-options.ts';
@@ -9,6 +10,6 @@ export interface CommonOptions {
 }
 
 /** Opens the chosen workspace's turns for the length of one command. */
-export function withUndo<T>({ workspace }: CommonOptions, use: (undo: Undo) => Promise<T>): Promise<T> {
-  return withCheckout(resolveSettings({ workspace }), (checkout) => use(checkout.undo(inform)));
+export function withUndo<T>({ workspace }: CommonOptions, use: (undo: Undo, store: Store) => Promise<T>): Promise<T> {
+  return withCheckout(resolveSettings({ workspace }), (checkout) => use(checkout.undo(inform), checkout.store));
 }

@@ -1,3 +1,6 @@
+import { oneLine } from '../../../base/terminal-text.ts';
+import { isIncomplete } from '../../../runtime/undo.ts';
+import { filesOf } from '../../views/restores.ts';
 import { counted } from '../../../base/wording.ts';
 import type { PromptItem } from '../../../protocol/transcript.ts';
 import type { RewindRequest } from '../../../runtime/chat/rewind.ts';
@@ -18,7 +21,7 @@ const REWINDS: readonly Choice<RewindRequest['what']>[] = [
   { label: 'Files only', detail: 'the model remembers all', value: 'files' },
 ];
 
-type Restore = (options: { dryRun?: boolean; force?: boolean }) => Promise<RestoreReport | undefined>;
+type Restore = (options: { dryRun?: boolean; force?: boolean; plan?: string }) => Promise<RestoreReport | undefined>;
 
 export const diff: SlashCommand = {
   name: 'diff',
@@ -38,12 +41,13 @@ export const diff: SlashCommand = {
 
 export const undo: SlashCommand = {
   name: 'undo',
-  summary: 'Revert the last turn that changed files, after a preview',
+  summary: 'Revert the last turn that changed files, or /undo PATH, after a preview',
   async run(invocation) {
-    const { chat } = invocation;
-    const turn = (await chat.undo.undo(chat.actor, { dryRun: true })).turns[0]?.turn;
-    // By name, so that a turn that another chat ends meanwhile is not taken in place of the one that was shown.
-    await restore('Undo', invocation, (options) => chat.undo.undo(chat.actor, { ...options, turn }));
+    const { chat, argument } = invocation;
+    const words = [...argument.matchAll(/@?"([^"]+)"|@?(\S+)/g)].map(([, quoted, bare]) => quoted ?? bare ?? '');
+    // A name with a space in it is mostly typed without quotes.
+    const files = argument === '' ? undefined : [argument, ...words];
+    await restore('Undo', invocation, (options) => chat.undo.undo(chat.actor, { ...options, files }));
   },
 };
 
@@ -52,7 +56,7 @@ export const redo: SlashCommand = {
   summary: 'Put back what the last undo replaced',
   async run(invocation) {
     const { chat } = invocation;
-    await restore('Redo', invocation, ({ dryRun }) => chat.undo.redo(chat.actor, { dryRun }));
+    await restore('Redo', invocation, (options) => chat.undo.redo(chat.actor, options));
   },
 };
 
@@ -89,26 +93,39 @@ function typedAs({ text, isCommand }: PromptItem): string {
   return isCommand ? `!${text}` : text;
 }
 
-async function restore(verb: 'Undo' | 'Redo' | 'Rewind', { chat, signal }: Invocation, run: Restore): Promise<void> {
+async function restore(verb: 'Undo' | 'Redo' | 'Rewind', invocation: Invocation, run: Restore): Promise<void> {
+  const { chat, signal } = invocation;
   const { printer, stage } = chat;
   const plan = await run({ dryRun: true });
   if (!plan || plan.outcome === 'nothing') return printer.say(remark(`There is nothing to ${verb.toLowerCase()}.`));
   printer.say(preview(verb, plan));
-  const mayForce = verb !== 'Redo' && plan.conflicts.length + plan.uncertain.length > 0;
+  const forced =
+    plan.conflicts.length + plan.uncertain.length > 0 ? await run({ dryRun: true, force: true }) : undefined;
+  const whereTo = verb === 'Redo' ? 'each is kept as NAME.before-redo' : '/redo brings them back';
   const choices = [
-    ...(plan.outcome === 'done' ? [{ label: verb, value: { force: false } }] : []),
+    ...(plan.outcome === 'done' ? [{ label: verb, value: { force: false, plan: plan.plan } }] : []),
     { label: 'Cancel', value: undefined },
-    ...(mayForce ? [{ label: `${verb} those too`, detail: '/redo brings them back', value: { force: true } }] : []),
+    ...(forced?.outcome === 'done'
+      ? [{ label: `${verb} those too`, detail: whereTo, value: { force: true, plan: forced.plan } }]
+      : []),
   ];
   const options = await stage.show(new Menu(`${verb} this?`, choices), signal);
   const report = options && (await chat.live.restore(() => run(options)));
   if (!report) return printer.say(remark('Nothing was changed.'));
-  if (report.outcome !== 'done') return printer.say(remark('The files changed meanwhile, so none was touched.'));
+  if (report.outcome !== 'done') {
+    printer.say(remark('The files changed meanwhile, so none was touched.'));
+    return restore(verb, invocation, run);
+  }
   const way = verb === 'Redo' ? '/undo reverts this' : '/redo reverts this';
-  printer.say(remark(`Restored ${counted(report.changes.length, 'path')}. ${way}.`));
+  printer.say(
+    remark(
+      `Restored ${counted(report.changes.length, 'path')}${isIncomplete(report) ? ', but not all, as listed above' : ''}. ${way}.`,
+    ),
+  );
 }
 
-function preview(verb: string, { turns, changes, conflicts, uncertain, uncovered, gaps }: RestoreReport): Block {
+function preview(verb: string, report: RestoreReport): Block {
+  const { turns, git, merged, conflicts, uncertain, uncovered, gaps } = report;
   const sections = [
     ['Changed by somebody else since', conflicts],
     ['May be your own work, so left', uncertain],
@@ -120,7 +137,12 @@ function preview(verb: string, { turns, changes, conflicts, uncertain, uncovered
     ...(lines.length > MAX_LISTED ? [dim(`and ${lines.length - MAX_LISTED} more`)] : []),
   ];
   const lines = [
-    ...listed(changes.map(({ kind, path }) => `${ACTIONS[kind]} ${brief(path)}`)),
+    ...listed([
+      ...git.map((line) => oneLine(line)),
+      ...filesOf(report).map(
+        ({ kind, path }) => `${merged.includes(path) ? yellow('merge  ') : ACTIONS[kind]} ${brief(path)}`,
+      ),
+    ]),
     ...sections.flatMap(([heading, items]) =>
       items.length > 0 ? [yellow(`${heading}:`), ...listed(items.map(brief)).map((item) => `  ${item}`)] : [],
     ),

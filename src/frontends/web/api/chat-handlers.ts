@@ -1,3 +1,4 @@
+import { deleteChats } from '../../../runtime/deletion.ts';
 import { PaddockError } from '../../../base/errors.ts';
 import type { Image } from '../../../protocol/calls.ts';
 import type { Submission } from '../../../protocol/chat.ts';
@@ -78,7 +79,9 @@ export const chatHandlers = {
 
   async 'DELETE /chats/{chat}'({ cockpit, user, chat }) {
     await cockpit.inUse(chat)?.close();
-    cockpit.store.chats.delete(chat.id, actorOf(user));
+    await deleteChats(cockpit.store, cockpit.home.settings.last.scope.folders, (remove) =>
+      remove(chat.id, actorOf(user)),
+    );
     return {};
   },
 

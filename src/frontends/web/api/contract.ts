@@ -171,14 +171,14 @@ export const CONTRACT = {
   'POST /chats/{chat}/redo': {
     summary: "Put back what the workspace's last undo replaced",
     access: 'member',
-    input: schemas.restoreOptions.pick({ dryRun: true }),
+    input: schemas.restoreOptions,
     output: schemas.restoreReport,
   },
   'POST /chats/{chat}/rewind': {
     summary: 'Go back to just before a turn',
     access: 'member',
     input: schemas.restoreOptions.extend({ turn: name, what: z.enum(['files', 'conversation', 'both']) }),
-    output: z.object({ files: schemas.restoreReport.optional(), conversation: z.boolean() }),
+    output: z.object({ files: schemas.restoreReport.optional(), conversation: z.boolean(), plan: z.string() }),
   },
 
   'GET /timeline': {

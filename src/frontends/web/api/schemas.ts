@@ -102,7 +102,7 @@ export const overview = z.object({
 });
 
 const flag = z.object({ source: z.string(), line: z.int(), rule: z.string(), reason: z.string(), hash: z.string() });
-export const permit = z.strictObject({ kind: z.enum(['rule', 'host', 'read', 'write']), value: z.string() });
+export const permit = z.strictObject({ kind: z.enum(['rule', 'host', 'read', 'write', 'no-undo']), value: z.string() });
 
 export const workspace = z.object({
   path: z.string(),
@@ -133,6 +133,7 @@ export const recordedTurn = turnIdentity.extend({
   time: z.iso.datetime(),
   changes: list(change),
   undone: z.enum(['no', 'partly', 'yes']),
+  reverted: words.describe('Those of its paths that are undone'),
 });
 
 export const turnDiff = z.object({
@@ -143,10 +144,19 @@ export const turnDiff = z.object({
 export const restoreOptions = z.strictObject({
   dryRun: z.boolean().optional().describe('Change nothing, and report what would happen'),
   force: z.boolean().optional().describe('Also revert what somebody else has changed since'),
+  plan: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("The preview's. If it would do anything else by now, the outcome is `changed`"),
 });
 
 export const restoreReport = z.object({
-  outcome: z.enum(['done', 'conflict', 'nothing']),
+  outcome: z.enum(['done', 'conflict', 'nothing', 'changed']),
+  plan: z.string().describe('Stands for all that it would do'),
+  git: words.describe('What happens to commits and branches'),
+  isGitByTime: z.boolean(),
+  merged: words,
   turns: list(turnIdentity),
   changes: list(change),
   conflicts: words,

@@ -64,7 +64,12 @@ export const undoHandlers = {
 
   'POST /chats/{chat}/redo'(call) {
     const undo = undoIn(call);
-    return restore(call, call.input.dryRun, (dryRun) => undo.redo(actorOf(call.user), { dryRun }), itself);
+    return restore(
+      call,
+      call.input.dryRun,
+      (dryRun) => undo.redo(actorOf(call.user), { ...call.input, dryRun }),
+      itself,
+    );
   },
 
   'POST /chats/{chat}/rewind'(call) {

@@ -13,7 +13,21 @@ const FIND_FILTER =
 function removed(args: readonly ShellWord[]): readonly ShellWord[] {
   const parsed = readArguments(args, '', 'anywhere');
   const recursive = findOption(parsed, '-r', '-R', '--recursive');
-  return parsed.operands.filter(({ literal, text }) => recursive || literal || !EVERYTHING_IN_FOLDER.test(text));
+  // Without it, `*` takes the files of a folder, and not the folder.
+  return recursive
+    ? parsed.operands
+    : parsed.operands.map((word) =>
+        word.literal ? word : { ...word, text: word.text.replace(EVERYTHING_IN_FOLDER, '?*') },
+      );
+}
+
+/** A last operand without a slash may be a folder too, and then nothing of it is lost. So only a file's name counts. */
+function overwrittenByCopy(args: readonly ShellWord[]): readonly ShellWord[] {
+  const parsed = readArguments(args, '-S --suffix', 'anywhere');
+  const [, target, more] = parsed.operands;
+  return target && !more && /\w\.\w+$/.test(target.text) && !findOption(parsed, '-n', '--no-clobber', '-b', '-t')
+    ? [target]
+    : [];
 }
 
 function deletedByGit(args: readonly ShellWord[]): readonly ShellWord[] {
@@ -53,6 +67,16 @@ function deletedBy({ words: [first, ...args] }: SimpleCommand): readonly ShellWo
     case 'unlink':
     case 'rimraf':
       return readArguments(args, '', 'anywhere').operands;
+    case 'cp':
+    case 'mv':
+      return overwrittenByCopy(args);
+    case 'shred':
+    case 'truncate':
+      return readArguments(args, '-s --size -r -n', 'anywhere').operands;
+    case 'dd':
+      return args.flatMap((word) =>
+        word.text.startsWith('of=') ? { ...word, text: word.text.slice('of='.length) } : [],
+      );
     case 'git':
       return deletedByGit(args);
     case 'find':
@@ -66,17 +90,17 @@ function pathOf({ text, literal }: ShellWord, folder: string | undefined): strin
   const plain = literal
     ? text
     : text.replace(CURRENT_FOLDER, '.').replace(HOME, '~').replace(EVERYTHING_IN_FOLDER, '.');
-  if (plain === '' || (!literal && /[$`*?[{(]/.test(plain))) return undefined;
+  if (plain === '' || (!literal && /[$`{(]|[*?[].*\//.test(plain))) return undefined;
   if (!literal && plain.startsWith('~')) return `~${tidyPath(`/${plain.slice(1)}`)}`.replace(/\/$/, '');
   const resolved = resolveFrom(folder, plain);
   return resolved && tidyPath(resolved).replace(/^~/, './~');
 }
 
 /**
- * The paths that a command plainly deletes or empties: absolute, relative to where the shell starts, or under `~`.
+ * The paths that a command plainly deletes or overwrites, perhaps with a wildcard in the last name: absolute, relative to where the shell starts, or under `~`.
  * A guard against accidents: what a program or a computed path deletes is not seen.
  */
-export function deletionTargets({ commands }: ParsedCommand): string[] {
+export function deletionTargets({ commands, overwrites = [] }: ParsedCommand): string[] {
   const paths = commands.flatMap((command) => deletedBy(command).map((word) => pathOf(word, command.folder)));
-  return [...new Set(paths.filter((path) => path !== undefined))];
+  return [...new Set([...paths, ...overwrites.map((word) => pathOf(word, '.'))].filter((path) => path !== undefined))];
 }

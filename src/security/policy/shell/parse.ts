@@ -22,6 +22,7 @@ class Reader {
   evaluates = false;
   readonly commands: SimpleCommand[] = [];
   readonly writes: ShellWord[] = [];
+  readonly overwrites: ShellWord[] = [];
   #folders: Folder[] = ['.'];
   #visited: Folder[] = ['.'];
   #characters = 0;
@@ -133,14 +134,13 @@ class Reader {
     const word = toShellWord(target);
     if (target.parts?.length === 1 && target.parts[0]?.type === 'ProcessSubstitution') return;
     if (word.literal && (NOT_FILES.test(word.text) || (operator === '>&' && /^(?:\d+-?|-)$/.test(word.text)))) return;
-    if (!word.literal || word.text.startsWith('/')) {
-      this.writes.push(word);
-      return;
-    }
-    for (const folder of this.#folders) {
+    const inFolder = (folder: Folder): ShellWord => {
       const text = resolveFrom(folder, word.text);
-      this.writes.push({ text: text ?? word.text, literal: text !== undefined });
-    }
+      return { text: text ?? word.text, literal: text !== undefined };
+    };
+    const files = !word.literal || word.text.startsWith('/') ? [word] : this.#folders.map(inFolder);
+    this.writes.push(...files);
+    if (!operator.endsWith('>>') && operator !== '<>') this.overwrites.push(...files);
   }
 
   #assign(name: string): void {
@@ -206,11 +206,12 @@ export function parseCommand(command: string): ParsedCommand {
     // Whatever stopped the parser, what it found so far is incomplete.
     reader.understood = false;
   }
-  const { understood, evaluates, commands, writes } = reader;
+  const { understood, evaluates, commands, writes, overwrites } = reader;
   return {
     understood: understood && !(evaluates && SUBSTITUTION_IN_SUBSCRIPT.test(command)),
     evaluates,
     commands,
     writes,
+    overwrites,
   };
 }

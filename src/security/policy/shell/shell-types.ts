@@ -30,4 +30,6 @@ export interface ParsedCommand {
    * Descriptor copies and /dev/null are left out.
    */
   readonly writes: readonly ShellWord[];
+  /** Those of them that are emptied first. */
+  readonly overwrites?: readonly ShellWord[];
 }

@@ -96,6 +96,7 @@ function argumentsOf(
 class Outcome {
   #exitCode: number | null = null;
   #signal: string | null = 'SIGKILL';
+  #hasFailed = false;
   readonly #remarks: string[] = [];
   readonly #refused = new Set<string>();
   readonly #renewed = new Set<string>();
@@ -110,6 +111,7 @@ class Outcome {
     if (kind === 'signal') this.#signal = signalName(Number(detail));
     if (kind === 'leftover') this.#remarks.push(leftOver(Number(detail)));
     if (kind === 'limit') this.#remarks.push(this.#overLimit(detail));
+    if (kind === 'error') this.#hasFailed = true;
     if (kind === 'error') this.#remarks.push(`The command was ended, because the guardian ${detail}.`);
     if (kind === 'renewed' && this.#renewed.size < MAX_OF_A_KIND) this.#renewed.add(detail);
     if (kind === 'refused' && this.#refused.size < MAX_OF_A_KIND) this.#refused.add(detail);
@@ -121,7 +123,12 @@ class Outcome {
       ...[...this.#refused].map(refusedConnection),
       ...[...this.#renewed].map(renewedCover),
     ];
-    return { exitCode: this.#exitCode, signal: this.#signal, remarks };
+    return {
+      exitCode: this.#exitCode,
+      signal: this.#signal,
+      remarks,
+      ...(this.#hasFailed && { hasGuardianFailed: true }),
+    };
   }
 
   #overLimit(which: string): string {

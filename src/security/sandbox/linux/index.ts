@@ -1,3 +1,4 @@
+import { WriteLog } from './write-log.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
@@ -20,7 +21,7 @@ import { basicLayout, exposureOf } from './basic-layout.ts';
 import { fullLayout } from './full-layout.ts';
 import { type Launched, findGuardian, launch } from './guardian.ts';
 import { Holder, type LinuxTier } from './holder.ts';
-import { type Arrangement, type Layout, rule } from './layout.ts';
+import { type Arrangement, type Layout, rule, rules } from './layout.ts';
 import { PortForwards, type OpenForwards, PROXY_URL } from './port-forwards.ts';
 import { NO_GUARDIAN, gapsOf, withoutAnyTier, withoutFullTier } from './remedies.ts';
 import { serversIn, serversInside } from './servers.ts';
@@ -76,6 +77,7 @@ class LinuxSandbox implements Sandbox {
   readonly gaps: readonly string[];
   readonly servers: Servers;
   readonly temporary: TemporaryFolder;
+  readonly writes: WriteLog;
   readonly #options: SandboxOptions;
   readonly #proven: Proven;
   readonly #forwards: PortForwards;
@@ -96,6 +98,7 @@ class LinuxSandbox implements Sandbox {
     this.servers = tier === 'full' ? serversInside(holder, this.#forwards) : serversIn(holder.ledger);
     const real = path.join(holder.scratch, 'tmp');
     this.temporary = { real, seenAs: tier === 'full' ? '/tmp' : real };
+    this.writes = new WriteLog(path.join(holder.scratch, 'control/writes'));
     this.#spares = new Spares(throughLauncher(holder.launcher));
     this.#unconfined = openUnconfined(options);
   }
@@ -115,6 +118,7 @@ class LinuxSandbox implements Sandbox {
     this.#spares.close();
     await Promise.all([this.#running.endAll(), this.#unconfined.close()]);
     this.#forwards.close();
+    this.writes.close();
     await this.#proven.holder.close();
   }
 
@@ -146,9 +150,20 @@ class LinuxSandbox implements Sandbox {
       (target) => !fs.existsSync(target) && !isInAny(reach.write, path.dirname(target)),
     );
     const mayWriteProject = reach.write.some((root) => overlaps(root, scope.workspace));
+    if (mayWriteProject) {
+      policy.push(
+        '--write-log',
+        this.writes.file,
+        ...rules('record', [scope.workspace, ...reach.gitFolders, ...scope.grants.write]),
+      );
+    }
     const held = this.tier === 'full' ? reach.locked : [];
-    const check = mayWriteProject ? protection.watchCommand(reach.unlocked, held) : undefined;
-    const finish = async (): Promise<string[]> => this.#notices((await check?.()) ?? []);
+    const check = mayWriteProject ? protection.watchCommand(reach.unlocked, held, this.writes) : undefined;
+    const leave = this.writes.admit();
+    const finish = async (hasFailed = false): Promise<string[]> => {
+      leave(hasFailed);
+      return this.#notices((await check?.()) ?? []);
+    };
     const start = request.output === 'inherit' ? asChild(this.#proven.guardian) : this.#spares.start;
     let launched: Launched;
     try {
@@ -159,7 +174,12 @@ class LinuxSandbox implements Sandbox {
     }
     const ended = launched.ended.then(async (ending) => ({
       ...ending,
-      remarks: [...ending.remarks, ...forwards.remarks, ...missing.map(notGranted), ...(await finish())],
+      remarks: [
+        ...ending.remarks,
+        ...forwards.remarks,
+        ...missing.map(notGranted),
+        ...(await finish(ending.hasGuardianFailed)),
+      ],
     }));
     const view = {
       ...arrangement,

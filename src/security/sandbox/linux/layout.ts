@@ -15,7 +15,18 @@ export interface Arrangement extends Pick<View, 'readable' | 'scratch' | 'tempor
   readonly home: string;
 }
 
-export type RuleKind = 'read' | 'write' | 'share' | 'device' | 'list' | 'unlisted' | 'link' | 'pin' | 'lock' | 'hide';
+export type RuleKind =
+  | 'read'
+  | 'write'
+  | 'share'
+  | 'device'
+  | 'list'
+  | 'unlisted'
+  | 'link'
+  | 'pin'
+  | 'lock'
+  | 'hide'
+  | 'record';
 
 export function rule(kind: RuleKind, target: string, source = target): string[] {
   return source === target ? [`--${kind}`, target] : [`--${kind}`, target, '--from', source];

@@ -1,32 +1,4 @@
-// Blobs as git stores them in a SHA-256 repository: see gitformat-pack(5). No git program is ever run.
-import { createHash, type Hash } from 'node:crypto';
-import fs from 'node:fs';
-
-export const ID_BYTES = 32;
-const PIECE_BYTES = 1024 ** 2;
-
-export function blobHeader(size: number): Buffer {
-  return Buffer.from(`blob ${size}\0`);
-}
-
-export function blobId(content: Uint8Array): string {
-  return createHash('sha256').update(blobHeader(content.length)).update(content).digest('hex');
-}
-
-/** Hashes a file of any size in flat memory. */
-export function hashFile(descriptor: number, hash: Hash = createHash('sha256')): Buffer {
-  const piece = Buffer.allocUnsafe(PIECE_BYTES);
-  let position = 0;
-  for (let length; (length = fs.readSync(descriptor, piece, 0, piece.length, position)) > 0; position += length) {
-    hash.update(piece.subarray(0, length));
-  }
-  return hash.digest();
-}
-
-export function blobIdOfFile(descriptor: number): string {
-  const hash = createHash('sha256').update(blobHeader(fs.fstatSync(descriptor).size));
-  return hashFile(descriptor, hash).toString('hex');
-}
+import { createHash } from 'node:crypto';
 
 /**
  * A digest of a git index without its cached file times: see gitformat-index(5). Nothing for other than version 2 or 3

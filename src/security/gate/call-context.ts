@@ -1,0 +1,35 @@
+import { valuesOf } from '../policy/permits.ts';
+import { isRuledOut, isTightened } from '../policy/decide.ts';
+import { createNetwork } from '../network/index.ts';
+import { allowanceOf, outsidePaths } from './resolve.ts';
+import type { ToolContext } from './tool-context.ts';
+import type { Plan } from './plan.ts';
+import { CallTraffic } from './traffic.ts';
+import type { Call } from './gate-types.ts';
+
+/** All that a tool gets. Its paths are pinned to the places that were judged. */
+export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTraffic): ToolContext {
+  const { effects, locations, tool, decision } = plan;
+  const { scope, settings, workspace, processes, redactor, approvals } = guards;
+  const { environment } = settings.last;
+  // A call that waited for an answer or a checkpoint may meet another policy than it was planned under.
+  const policy = tool.readOnly && decision.verdict === 'allow' ? plan.policy : approvals.policy();
+  const hosts = [...traffic.hosts, ...valuesOf(policy.permits, 'host')];
+  return {
+    scope,
+    environment,
+    processes,
+    redactor,
+    mode: policy.mode,
+    workspace: workspace.pinned(
+      locations,
+      (location, use) => !isRuledOut(location, use, policy),
+      outsidePaths(effects),
+    ),
+    network: createNetwork({ environment, authorize: (destination) => traffic.authorize(destination) }),
+    allowance: { ...allowanceOf(effects), hosts, grantsReadOnly: policy.mode === 'plan' || isTightened(policy) },
+    maxBytes: options.maxBytes,
+    signal: options.signal,
+    progress: options.onProgress ?? (() => undefined),
+  };
+}

@@ -1,0 +1,139 @@
+// What commands have said that they change, from the kernel's word. It says whose a change is, and never what changed.
+import { ancestorsOf } from '../names.ts';
+import type { WriteRecord, Writes } from '../../security/sandbox/sandbox-types.ts';
+import type { JournalRecord } from '../storage/journal.ts';
+import { Disk } from '../disk.ts';
+import type { Change } from '../states.ts';
+import type fs from 'node:fs';
+
+/** What commands did to a path. Times are in milliseconds since 1970. */
+export interface Touch {
+  /** It holds for all below the path too. */
+  readonly isTree?: boolean;
+  /** When the command had let go of it. Absent while it may still write. */
+  readonly until?: number;
+  /** Somebody else had changed it when the command came to it. */
+  readonly isShared?: boolean;
+  /** Of a file that was written in place. */
+  readonly inode?: number;
+}
+
+export type Touches = ReadonlyMap<string, Touch>;
+
+/** `shared` when both changed it. `stats` is what is there now. */
+export function writerOf(
+  touches: Touches,
+  { path, after }: Change,
+  stats: fs.Stats | undefined,
+): 'command' | 'shared' | 'other' {
+  const own = touches.get(path);
+  const found = [
+    own ?? [],
+    ancestorsOf(path).flatMap((folder) => (touches.get(folder)?.isTree && touches.get(folder)) || []),
+  ].flat();
+  if (found.length === 0) {
+    // A file may have been written under another of its names.
+    const isAlias =
+      stats && stats.nlink > 1 && stats.isFile() && [...touches.values()].some(({ inode }) => inode === stats.ino);
+    return isAlias ? 'command' : 'other';
+  }
+  // A folder's time moves with whatever happens in it, and a file's with its other names.
+  const isChangedLater =
+    (after.kind === 'file' || after.kind === 'link') &&
+    stats?.nlink === 1 &&
+    found.every(({ until = Infinity }) => stats.ctimeMs > until);
+  const wasReplaced = own?.inode !== undefined && found.length === 1 && stats?.ino !== own.inode;
+  return own?.isShared || isChangedLater || wasReplaced ? 'shared' : 'command';
+}
+
+export class Activity {
+  readonly #writes: Writes;
+  readonly #disk: Disk;
+  readonly #touches = new Map<string, Touch>();
+  /** For each command, what it has not let go of, and whether it has said so since its last tick. */
+  readonly #open = new Map<string, Map<string, boolean>>();
+  readonly #unsaved = new Set<string>();
+  #lookedAt = Date.now();
+  #hasGap = false;
+
+  constructor(writes: Writes, disk: Disk) {
+    this.#writes = writes;
+    this.#disk = disk;
+    writes.subscribe((record) => this.#note(record));
+  }
+
+  /** Call it just before a look, and the result just after. That gives nothing if the evidence has a gap. */
+  beginLook(): () => Touches | undefined {
+    this.#writes.drain();
+    const finished = [...this.#touches].filter(([, { until }]) => until !== undefined);
+    return () => {
+      this.#writes.drain();
+      const touches = this.#hasGap ? undefined : new Map(this.#touches);
+      // The look has seen all that these did.
+      for (const [path, touch] of finished) if (this.#touches.get(path) === touch) this.#touches.delete(path);
+      this.#hasGap = false;
+      this.#lookedAt = Date.now();
+      return touches;
+    };
+  }
+
+  /** A file tool's change is nobody else's. */
+  noteOwnWrite(): void {
+    this.#writes.drain();
+    this.#lookedAt = Date.now();
+  }
+
+  /** What is new since the last call, for the journal. */
+  takeUnsaved(): Extract<JournalRecord, { type: 'named' }> | undefined {
+    this.#writes.drain();
+    const paths = [...this.#unsaved];
+    this.#unsaved.clear();
+    const touches = paths.flatMap((path) =>
+      this.#touches.has(path) ? [[path, this.#touches.get(path) ?? {}] as const] : [],
+    );
+    if (this.#hasGap) return { type: 'named' };
+    return touches.length > 0 ? { type: 'named', touches } : undefined;
+  }
+
+  /** After a look: all that a later one may still have to judge. */
+  pending(): Extract<JournalRecord, { type: 'named' }> {
+    this.#unsaved.clear();
+    return { type: 'named', touches: [...this.#touches], isAfterLook: true };
+  }
+
+  #note({ kind, source, time, inode, path: absolute }: WriteRecord): void {
+    this.#hasGap ||= kind === 'unknown';
+    if (kind === 'tick') return this.#release(source, time);
+    const path = this.#disk.pathOf(absolute);
+    if (path === undefined) return;
+    const open = this.#open.get(source) ?? new Map<string, boolean>();
+    this.#open.set(source, open.set(path, kind === 'held'));
+    const known = this.#touches.get(path);
+    if (kind === 'held' && known && known.until === undefined) return;
+    // What a command moved brings the times of its own earlier changes along.
+    const wasMoved = (): boolean => ancestorsOf(path).some((folder) => this.#touches.get(folder)?.isTree);
+    const lastSeen = known ? (known.until ?? Infinity) : this.#lookedAt;
+    this.#set(path, {
+      isTree: known?.isTree || kind === 'tree' || undefined,
+      isShared: known?.isShared || (time > lastSeen && !wasMoved()) || undefined,
+      inode: kind === 'file' ? inode || undefined : undefined,
+    });
+  }
+
+  #release(source: string, until: number): void {
+    const open = this.#open.get(source) ?? new Map<string, boolean>();
+    for (const [path, isHeld] of open) {
+      if (isHeld) open.set(path, false);
+      else open.delete(path);
+      if (![...this.#open.values()].some((paths) => paths.has(path))) {
+        this.#set(path, { ...this.#touches.get(path), until });
+      }
+    }
+    if (open.size === 0) this.#open.delete(source);
+  }
+
+  #set(path: string, touch: Touch): void {
+    this.#touches.set(path, touch);
+    this.#unsaved.add(path);
+  }
+}
