@@ -109,7 +109,8 @@ static void cover(const struct rule *rule) {
     fail("protect %s", rule->path);
   if (place < 0)
     return;
-  const char *mask = is_folder(place) ? FOLDER_MASK : FILE_MASK;
+  // A rule's own mask lies in the new root, and so can be laid again.
+  const char *mask = is_folder(place) ? FOLDER_MASK : rule->source != rule->path ? rule->source + 1 : FILE_MASK;
   int source = must(rule->kind == RULE_LOCK ? dup(place) : open_without_links(AT_FDCWD, mask), "open a mask");
   int mount = copy_mounts(source, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
   attach(mount, place, rule->path);

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import { describeEnding } from '../../src/frontends/views/describe.ts';
+import { describeEnding, describeSecretUse } from '../../src/frontends/views/describe.ts';
 import type { RecordedEvent } from '../../src/store/store-types.ts';
 import { type InputOf, type OutputOf, api } from '../api.ts';
 import {
@@ -183,6 +183,8 @@ function gist(record: TimelineRecord): string {
     case 'undo':
     case 'redo':
       return event.paths.join(', ');
+    case 'secret':
+      return describeSecretUse(event);
     case 'sign_in':
       return `${event.ok ? 'Signed in' : 'Failed to sign in'} by ${event.method}`;
     default:

@@ -1,3 +1,4 @@
+import { UsageError } from '../base/errors.ts';
 import type { Folders } from './folders.ts';
 
 /** What the user has opened beyond the workspace. Paths are absolute, with links resolved. Writing implies reading. */
@@ -8,9 +9,11 @@ export interface Grants {
   readonly hosts: readonly string[];
   /** Names of environment variables. */
   readonly env: readonly string[];
+  /** `NAME` or `NAME=HOST`. */
+  readonly secrets: readonly string[];
 }
 
-export const NO_GRANTS: Grants = { read: [], write: [], hosts: [], env: [] };
+export const NO_GRANTS: Grants = { read: [], write: [], hosts: [], env: [], secrets: [] };
 
 /** The place that tools work in. Every guard is built from one of these. */
 export interface Scope {
@@ -18,4 +21,16 @@ export interface Scope {
   readonly workspace: string;
   readonly folders: Folders;
   readonly grants: Grants;
+}
+
+/** `NAME` gives commands the real value. With `host`, only requests to that host get it. */
+export interface SecretGrant {
+  readonly name: string;
+  readonly host?: string;
+}
+
+export function parseSecretGrant(text: string): SecretGrant {
+  const [, name, host] = /^([^=]+)(?:=(.+))?$/.exec(text) ?? [];
+  if (name) return { name, host };
+  throw new UsageError(`${JSON.stringify(text)} names no secret`, 'write NAME, or NAME=HOST');
 }

@@ -55,6 +55,7 @@ export const settingsSchema = z
     sandbox: z.enum(TIERS),
     ...grants,
     allowEnv: words.describe('Environment variables that commands receive'),
+    allowSecrets: words.describe('NAME=HOST sends a secret to that host; NAME gives commands its real value'),
     limits: z.strictObject({ processes: count, memoryMb: count }).partial().describe('For each command'),
     rules: z.strictObject({ allow: words, ask: words, deny: words }).partial(),
     secrets: z

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { UsageError } from '../base/errors.ts';
 import { realPathSoFar, withSlashes } from '../base/paths.ts';
 import type { Mode, Tier } from '../protocol/choices.ts';
-import type { Scope } from './access.ts';
+import { type Scope, parseSecretGrant } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
 import type { ModelSettings } from './model-settings.ts';
 import { loadUserSettings } from './settings-file.ts';
@@ -69,10 +69,12 @@ export function loadSettings(
   ];
   const paths = (key: 'allowRead' | 'allowWrite'): string[] =>
     all((layer) => layer[key]?.map((name) => grantedPath(name, layer === flags ? '.' : workspace, folders.home)));
+  const secrets = all((layer) => layer.allowSecrets);
   const grants = {
     read: paths('allowRead'),
     write: paths('allowWrite'),
-    hosts: all((layer) => layer.allowHosts),
+    hosts: [...all((layer) => layer.allowHosts), ...secrets.flatMap((grant) => parseSecretGrant(grant).host ?? [])],
+    secrets,
     env: all((layer) => layer.allowEnv),
   };
 
@@ -120,7 +122,7 @@ function narrowed(earlier: SettingsFile, files: WorkspaceFiles | undefined): Set
   const inEither = (before: readonly string[] = [], after: readonly string[] = []): string[] => [
     ...new Set([...before, ...after]),
   ];
-  const grants = (['allowHosts', 'allowRead', 'allowWrite', 'allowEnv'] as const).map(
+  const grants = (['allowHosts', 'allowRead', 'allowWrite', 'allowEnv', 'allowSecrets'] as const).map(
     (key) => [key, inBoth(earlier[key], now[key])] as const,
   );
   return {

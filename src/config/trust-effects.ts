@@ -1,3 +1,4 @@
+import { parseSecretGrant } from './access.ts';
 import type { Folders } from './folders.ts';
 import { loadUserSettings } from './settings-file.ts';
 import type { McpServerSettings, SettingsFile } from './settings-schema.ts';
@@ -11,7 +12,17 @@ const quote = (value: unknown): string => JSON.stringify(value);
 
 /** What a workspace's own settings would do, a line each. A key without words of its own is still shown. */
 export function describeEffects(own: SettingsFile, workspace: string, folders: Folders): string[] {
-  const { $schema: _schema, mcpServers = {}, baseUrl, mode, sandbox, allowEnv = [], rules = {}, ...others } = own;
+  const {
+    $schema: _schema,
+    mcpServers = {},
+    baseUrl,
+    mode,
+    sandbox,
+    allowEnv = [],
+    allowSecrets = [],
+    rules = {},
+    ...others
+  } = own;
   const { allowHosts, allowRead, allowWrite, secrets, until, ...rest } = others;
   const resolve: Resolve = (name) => grantedPath(name, workspace, folders.home);
   const usersServers = loadUserSettings(folders).mcpServers ?? {};
@@ -23,6 +34,11 @@ export function describeEffects(own: SettingsFile, workspace: string, folders: F
     until && `run ${quote(until)} as the check of every run, without a question`,
     ...describeGrants({ allowHosts, allowRead, allowWrite }, resolve).map((grant) => `let tools ${grant}`),
     ...allowEnv.map((name) => `pass your environment variable ${quote(name)} to commands`),
+    ...allowSecrets
+      .map(parseSecretGrant)
+      .map(({ name, host }) =>
+        host ? `send your secret ${quote(name)} to ${quote(host)}` : `give commands your secret ${quote(name)}`,
+      ),
     ...(rules.allow ?? []).map((rule) => `allow ${quote(rule)} without a question, unless a rule of yours objects`),
     ...(rules.ask ?? []).map((rule) => `ask about ${quote(rule)}`),
     ...(rules.deny ?? []).map((rule) => `deny ${quote(rule)}`),

@@ -25,7 +25,7 @@ export interface Question {
 
 /** Who asked, and by which way in. */
 export interface Actor {
-  readonly via: 'run' | 'terminal' | 'web' | 'mcp' | 'relay' | 'cli' | 'library';
+  readonly via: 'run' | 'terminal' | 'web' | 'mcp' | 'relay' | 'cli' | 'library' | 'sandbox';
   readonly name: string;
 }
 
@@ -47,7 +47,7 @@ export function describeFlag({ source, line, reason }: Flag): string {
 
 /** Permission that an answer can leave behind. `read` and `write` are paths that file tools may use, and commands may ask for. */
 export interface Permit {
-  readonly kind: 'rule' | 'host' | 'read' | 'write' | 'no-undo';
+  readonly kind: 'rule' | 'host' | 'read' | 'write' | 'secret' | 'no-undo';
   readonly value: string;
 }
 

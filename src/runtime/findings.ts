@@ -48,6 +48,6 @@ function secretsIn({ path: file, text }: Source, redactor: Redactor): Hit[] {
     .map(({ start, kind }) => ({ line: lineAt(start), type: 'secret', rule: kind }));
 }
 
-function steeringIn({ text }: Source): Hit[] {
-  return scanSteering(text).map(({ line, rule, reason }) => ({ line, type: 'steering', rule, reason }));
+function steeringIn({ path: file, text }: Source): Hit[] {
+  return scanSteering(text, file).map(({ line, rule, reason }) => ({ line, type: 'steering', rule, reason }));
 }

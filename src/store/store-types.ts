@@ -83,6 +83,13 @@ export type TimelineEvent =
       readonly paths: readonly string[];
     }
   | { readonly kind: 'end'; readonly reason: EndReason; readonly error?: string; readonly refused: readonly Refused[] }
+  /** Commands held stand-ins for these secrets or their real values, or `host` was sent them. */
+  | {
+      readonly kind: 'secret';
+      readonly use: 'stand-in' | 'real' | 'sent';
+      readonly names: readonly string[];
+      readonly host?: string;
+    }
   | { readonly kind: 'sign_in'; readonly ok: boolean; readonly method: string }
   | { readonly kind: 'note'; readonly text: string };
 

@@ -28,7 +28,10 @@ export const moveFile = defineTool({
   subject: ({ from, to }) => from && to && `${from} to ${to}`,
   input: z.object({ from: z.string(), to: z.string() }),
   output: z.object({}),
-  effects: ({ from, to }) => [from, to].map((named) => ({ kind: 'write', path: named, entry: true })),
+  effects: ({ from, to }) => [
+    { kind: 'write', path: from, entry: true },
+    { kind: 'write', path: to, entry: true, from },
+  ],
   preview: async ({ from, to }, context) => diffOf(plan(from, to, context)),
   async execute(request, context) {
     const { workspace } = context;

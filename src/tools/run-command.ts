@@ -28,7 +28,9 @@ export const runCommand = defineTool({
     command: z.string().min(1),
     timeout_seconds: z.number().positive().max(MAX_TIMEOUT_SECONDS).optional(),
     background: z.boolean().optional(),
-    permissions: z.object({ read: names, write: names, hosts: names, unconfined: z.boolean().optional() }).optional(),
+    permissions: z
+      .object({ read: names, write: names, hosts: names, secrets: names, unconfined: z.boolean().optional() })
+      .optional(),
   }),
   output: commandOutput,
   effects: ({ command, permissions }) => [{ kind: 'run', command, permissions }],

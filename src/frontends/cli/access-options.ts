@@ -11,6 +11,7 @@ type ModelFlags = 'provider' | 'baseUrl' | 'model' | 'contextWindow' | 'reasonin
 export interface SettingsOptions extends Pick<SettingsFile, SameAsSettings | ModelFlags> {
   readonly workspace?: string;
   readonly allowHost?: string[];
+  readonly allowSecret?: string[];
   readonly publish?: number[];
 }
 
@@ -23,6 +24,11 @@ export function addAccessOptions(command: Command): Command {
     .option('--allow-read <path>', 'let tools read a path outside the workspace; may repeat', collect)
     .option('--allow-write <path>', 'let tools write a path outside the workspace; may repeat', collect)
     .option('--allow-env <name>', 'pass an environment variable to commands; may repeat', collect)
+    .option(
+      '--allow-secret <name[=host]>',
+      'send a secret to a host, or without one give commands its real value; may repeat',
+      collect,
+    )
     .option('--no-undo', 'take no checkpoints, so that nothing can be undone');
 }
 
@@ -45,10 +51,10 @@ export function addModelOptions(command: Command): Command {
 }
 
 export function resolveSettings(options: SettingsOptions): LiveSettings {
-  const { workspace, allowHost, ...flags } = options;
+  const { workspace, allowHost, allowSecret, ...flags } = options;
   return new LiveSettings(
     resolveWorkspace(workspace),
-    { ...flags, allowHosts: allowHost, undo: flags.undo ? undefined : flags.undo },
+    { ...flags, allowHosts: allowHost, allowSecrets: allowSecret, undo: flags.undo ? undefined : flags.undo },
     process.env,
   );
 }

@@ -24,6 +24,9 @@ export interface Settings {
   readonly allowRead?: readonly string[];
   readonly allowWrite?: readonly string[];
   readonly allowEnv?: readonly string[];
+  /** `NAME=HOST` or `NAME`. */
+  readonly allowSecrets?: readonly string[];
+  readonly undo?: boolean;
   readonly rules?: {
     readonly allow?: readonly string[];
     readonly ask?: readonly string[];

@@ -16,6 +16,8 @@ const callerSettings = settingsSchema.pick({
   allowRead: true,
   allowWrite: true,
   allowEnv: true,
+  allowSecrets: true,
+  undo: true,
   rules: true,
 });
 

@@ -1,3 +1,5 @@
+import { secretFilesIn } from '../../security/secrets/secret-files.ts';
+import { checkSecrets } from './secrets.ts';
 import fs from 'node:fs';
 import type { Settings } from '../../config/settings.ts';
 import { compileRules } from '../../security/policy/rules/index.ts';
@@ -21,9 +23,14 @@ export async function runChecks(load: () => Settings): Promise<Check[]> {
   const { scope, environment } = settings;
   const store = await attempt('store', () => checkStore(scope.folders, environment));
   const canOpenStore = store.every(({ status }) => status !== 'failed');
+  const sandbox = await attempt('sandbox', () => checkSandbox(settings));
+  const tier = sandbox[0]?.detail.split(':')[0];
+  const hasSecrets =
+    canOpenStore && (fs.existsSync(databaseFile(scope.folders.data)) || secretFilesIn(scope.workspace).length > 0);
   return [
     ...checkSettings(settings),
-    ...(await attempt('sandbox', () => checkSandbox(settings))),
+    ...sandbox,
+    ...(hasSecrets ? await attempt('secret', () => withStore((opened) => checkSecrets(settings, opened, tier))) : []),
     ...store,
     ...(canOpenStore ? await attempt('store', () => checkModelAndServers(settings)) : await checkModel(settings)),
   ];

@@ -1,10 +1,11 @@
+import { elaborateHosts } from './host-question.ts';
 import type { Permit, Question } from '../../protocol/questions.ts';
 import { formatDestination } from '../network/hosts.ts';
 import type { Elaboration } from './approvals.ts';
 import { contextOf } from './call-context.ts';
 import type { Call } from './gate-types.ts';
 import { type Plan, commandOf } from './plan.ts';
-import { CallTraffic, elaborateHosts } from './traffic.ts';
+import { CallTraffic } from './traffic.ts';
 
 /** Asks the user where the decision says so, and throws a `Refusal` unless the call may go ahead. */
 export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
@@ -12,8 +13,7 @@ export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
   const { tool, input, effects, declared, decision } = plan;
   const command = commandOf(plan);
   const subject = subjectOf(plan);
-  const elaborate = (permits: readonly Permit[]): Promise<Elaboration> =>
-    elaborateHosts(permits, guards.scope.workspace, guards.protection);
+  const elaborate = (permits: readonly Permit[]): Promise<Elaboration> => elaborateHosts(permits, guards);
   const about = { callId: request.id, tool: tool.name, elaborate: command === undefined ? undefined : elaborate };
   const traffic = new CallTraffic(guards.approvals, { ...about, subject, options });
   // A preview, or its failure, would tell of a file that nobody has yet allowed to be read.

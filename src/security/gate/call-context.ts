@@ -27,7 +27,12 @@ export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTr
       outsidePaths(effects),
     ),
     network: createNetwork({ environment, authorize: (destination) => traffic.authorize(destination) }),
-    allowance: { ...allowanceOf(effects), hosts, grantsReadOnly: policy.mode === 'plan' || isTightened(policy) },
+    allowance: {
+      ...allowanceOf(effects),
+      hosts,
+      secrets: [...traffic.secrets, ...valuesOf(policy.permits, 'secret')],
+      grantsReadOnly: policy.mode === 'plan' || isTightened(policy),
+    },
     maxBytes: options.maxBytes,
     signal: options.signal,
     progress: options.onProgress ?? (() => undefined),

@@ -1,3 +1,8 @@
+import { storeOf } from '../../store/index.ts';
+import { openCore } from '../../store/open.ts';
+import { databaseFile } from '../../store/schema.ts';
+import type { Store } from '../../store/store-types.ts';
+import { StandIns } from '../stand-ins/index.ts';
 import fs from 'node:fs';
 import { Refusal } from '../../base/errors.ts';
 import type { Settings } from '../../config/settings.ts';
@@ -5,14 +10,14 @@ import type { Permit } from '../../protocol/questions.ts';
 import { formatDestination } from '../network/hosts.ts';
 import type { Destination } from '../network/network-types.ts';
 import { type Decision, type ResolvedEffect, decide } from '../policy/decide.ts';
-import { savedPermits } from '../policy/permits.ts';
+import { savedPermits, valuesOf } from '../policy/permits.ts';
 import { policyOf } from '../policy/policy.ts';
-import { commandOptions, confine } from '../sandbox/confine.ts';
+import { commandOptions, confine, protectionOf } from '../sandbox/confine.ts';
 import { DevServers } from '../sandbox/dev-servers.ts';
 import type { ConfinedProcess, Ending, Sandbox } from '../sandbox/sandbox-types.ts';
 import { parseArgv } from './resolve.ts';
 
-type Judge = (effect: ResolvedEffect) => Promise<Decision>;
+type Judge = (effect: ResolvedEffect) => Decision;
 
 export interface Program {
   readonly settings: Settings;
@@ -27,7 +32,11 @@ export interface Program {
 
 /** Runs one program in no chat and with nobody to ask. A `Refusal` means it never started. */
 export async function runProgram({ settings, argv, signal, onRemark, attach }: Program): Promise<Ending> {
-  const judge = judgeFor(settings);
+  let opened: Store | undefined;
+  const store = (): Store =>
+    (opened ??= storeOf(openCore({ folders: settings.scope.folders, environment: settings.environment })));
+  const saved = (): Permit[] => (hasStore(settings) ? savedPermits(store(), settings.scope.workspace) : []);
+  const judge: Judge = (effect) => decide([effect], policyOf(settings, saved()));
   const authorize = (destination: Destination): Promise<void> => admitConnection(destination, judge);
   const said = new Set<string>();
   const onNotice = (message: string): void => {
@@ -35,14 +44,36 @@ export async function runProgram({ settings, argv, signal, onRemark, attach }: P
     said.add(message);
   };
   const { publish } = settings;
-  const { sandbox } = await confine({ ...commandOptions(settings), publish, authorize, onNotice });
+  const { scope, environment } = settings;
+  const standIns = new StandIns({
+    scope,
+    environment,
+    store,
+    exempt: settings.secrets.exempt,
+    granted: () => valuesOf(saved(), 'secret'),
+  });
+  // A file that held a secret may have any name by now, and only the store knows it.
+  const protection = protectionOf(scope, ({ secretFiles }) => standIns.update(secretFiles, hasStore(settings)));
+  const { sandbox } = await confine({
+    ...commandOptions(settings),
+    publish,
+    authorize,
+    onNotice,
+    protection,
+    standIns,
+  });
   const servers = new DevServers(sandbox.servers, (news) => news.forEach(onNotice));
   try {
     await servers.publish(publish);
     await admitProgram(argv, sandbox, judge);
     const workspaceAccess = settings.mode === 'plan' ? 'read' : 'write';
     const streams = attach ? ({ output: 'separate', input: true } as const) : ({ output: 'inherit' } as const);
-    const command = await sandbox.spawn({ argv, workspaceAccess, ...streams });
+    const command = await sandbox.spawn({
+      argv,
+      workspaceAccess,
+      allowance: { secrets: valuesOf(saved(), 'secret') },
+      ...streams,
+    });
     servers.follow(command.ended, 'awaited');
     signal.addEventListener('abort', command.kill);
     if (signal.aborted) command.kill();
@@ -53,12 +84,13 @@ export async function runProgram({ settings, argv, signal, onRemark, attach }: P
   } finally {
     servers.close();
     await sandbox.close();
+    opened?.close();
   }
 }
 
 async function admitProgram(argv: readonly string[], sandbox: Sandbox, judge: Judge): Promise<void> {
   const [parsed, confined, exposure] = [await parseArgv(argv), sandbox.tier !== 'off', sandbox.exposure()];
-  const { verdict, objections } = await judge({ kind: 'run', parsed, redirects: [], confined, exposure });
+  const { verdict, objections } = judge({ kind: 'run', parsed, redirects: [], confined, exposure });
   if (verdict === 'allow') return;
   const reasons = objections.map(({ reason }) => reason).join('; ');
   if (verdict === 'deny') {
@@ -71,28 +103,11 @@ async function admitProgram(argv: readonly string[], sandbox: Sandbox, judge: Ju
 }
 
 async function admitConnection(destination: Destination, judge: Judge): Promise<void> {
-  if ((await judge({ kind: 'connect', destination })).verdict === 'allow') return;
+  if (judge({ kind: 'connect', destination }).verdict === 'allow') return;
   const name = formatDestination(destination);
   throw new Refusal('approval_required', `${name} was not granted. Grant it with --allow-host ${name}.`);
 }
 
-/** Opens the store, for what the user once answered "always" to, only when the settings alone do not suffice. */
-function judgeFor(settings: Settings): Judge {
-  let saved: Promise<Permit[]> | undefined;
-  return async (effect) => {
-    const decision = decide([effect], policyOf(settings));
-    if (decision.verdict === 'allow') return decision;
-    return decide([effect], policyOf(settings, await (saved ??= loadSavedPermits(settings))));
-  };
-}
-
-async function loadSavedPermits({ scope, environment }: Settings): Promise<Permit[]> {
-  const { databaseFile } = await import('../../store/schema.ts');
-  if (!fs.existsSync(databaseFile(scope.folders.data))) return [];
-  const store = await (await import('../../store/index.ts')).openStore({ folders: scope.folders, environment });
-  try {
-    return savedPermits(store, scope.workspace);
-  } finally {
-    store.close();
-  }
+function hasStore({ scope }: Settings): boolean {
+  return fs.existsSync(databaseFile(scope.folders.data));
 }

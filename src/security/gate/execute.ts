@@ -34,5 +34,10 @@ export async function execute(
   const paths = written.map(({ absolute }) => absolute);
   const output = await recorder.around(paths, work, recording);
   for (const { absolute, isProtected } of written) if (isProtected) guards.protection.accept(absolute);
+  for (const effect of plan.declared) {
+    const [from, to] =
+      effect.kind === 'write' ? [effect.from ?? '', effect.path].map((name) => plan.locations.get(name)) : [];
+    if (from && to) guards.standIns.catalogue.carry(from.absolute, to.absolute);
+  }
   return output;
 }

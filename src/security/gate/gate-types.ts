@@ -1,3 +1,4 @@
+import { StandIns } from '../stand-ins/index.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Scope } from '../../config/access.ts';
 import type { SettingsSource } from '../../config/live-settings.ts';
@@ -60,6 +61,7 @@ export interface Guards {
   readonly traffic: CommandTraffic;
   readonly protection: Protection;
   readonly sandbox: Sandbox;
+  readonly standIns: StandIns;
   readonly network: Network;
   readonly screening: Screening;
   readonly workspace: GateWorkspace;

@@ -1,3 +1,4 @@
+import { StandIns } from '../stand-ins/index.ts';
 import type { Writes } from '../sandbox/sandbox-types.ts';
 import { type SettingsSource, liveScope } from '../../config/live-settings.ts';
 import type { Refused } from '../../protocol/calls.ts';
@@ -36,6 +37,8 @@ export interface GateOptions {
   readonly onProcesses?: () => void;
 }
 
+const SANDBOX = { via: 'sandbox', name: 'Paddock' } as const;
+
 interface Listeners {
   readonly onRefusal: (refused: Refused) => void;
   readonly onBackground: (count: number) => void;
@@ -57,12 +60,25 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
   policyOf(settings.last);
   const approvals = new Approvals(shared, flags);
   const traffic = new CommandTraffic(approvals, listeners.onRefusal);
-  const protection = protectionOf(scope, ({ secretFiles }) => redactor.learnFiles(secretFiles));
+  const standIns = new StandIns({
+    scope,
+    store: () => store,
+    environment: settings.last.environment,
+    exempt: settings.last.secrets.exempt,
+    granted: () => traffic.secrets,
+    onSecret: ({ standIn, raw, kind }) => redactor.learnStandIn(standIn, raw, kind),
+    onUse: (use) => store.timeline.append(SANDBOX, { kind: 'secret', ...use }, options.chat.id),
+  });
+  const protection = protectionOf(scope, ({ secretFiles }) => {
+    redactor.learnFiles(secretFiles);
+    standIns.update(secretFiles);
+  });
   const { network, sandbox } = await confine({
     ...commandOptions(settings.last),
     publish: settings.last.publish,
     scope,
     protection,
+    standIns,
     authorize: (destination) => traffic.authorize(destination),
     onNotice: (message) => notify('sandbox', message),
   });
@@ -103,6 +119,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     traffic,
     protection,
     sandbox,
+    standIns,
     network,
     screening,
     workspace,

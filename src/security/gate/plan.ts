@@ -36,6 +36,9 @@ export class Planner {
     const { tool, input } = validate(request, tools);
     const declared = tool.effects(input);
     this.learnSecretFiles(reachOf(tool, declared, sandbox.tier !== 'off'));
+    for (const effect of declared) {
+      if (effect.kind === 'write' && effect.text) this.#guards.standIns.catalogue.noteAuthored(effect.text);
+    }
     const resolution = await resolveEffects(declared, input, { ...this.#guards, boundary: workspace.boundary });
     return {
       tool,
@@ -54,8 +57,8 @@ export class Planner {
     if (before === now) return;
     this.#grants = now;
     const hasLost = (kind: keyof Grants): boolean => before[kind].some((grant) => !now[kind].includes(grant));
-    if (hasLost('hosts')) network.dropConnections();
-    if (processes.running === 0 || !(['read', 'write', 'env'] as const).some(hasLost)) return;
+    if (hasLost('hosts') || hasLost('secrets')) network.dropConnections();
+    if (processes.running === 0 || !(['read', 'write', 'env', 'secrets'] as const).some(hasLost)) return;
     notify('settings', 'A grant was revoked, so the background commands that held it were stopped.');
     await processes.stopAll();
   }

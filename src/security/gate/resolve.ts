@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
 import { isWithin, mayBeWithin } from '../../base/paths.ts';
 import { readSmallFile } from '../../base/small-file.ts';
-import type { Scope } from '../../config/access.ts';
+import { type Scope, parseSecretGrant } from '../../config/access.ts';
 import { privatePaths } from '../../config/folders.ts';
 import { grantedPath } from '../../config/settings.ts';
 import type { GateBoundary, Location, PathBoundary, PathGrants, PathUse } from '../files/workspace-types.ts';
@@ -153,6 +153,10 @@ async function resolveRun(command: string, permissions: Allowance, lookups: Look
   for (const name of permissions.read ?? []) effects.push(...resolveWidening(name, 'read', lookups));
   for (const name of permissions.write ?? []) effects.push(...resolveWidening(name, 'write', lookups));
   for (const host of permissions.hosts ?? []) effects.push(resolveHost(host));
+  for (const grant of permissions.secrets ?? []) {
+    const { host } = parseSecretGrant(grant);
+    effects.push({ kind: 'secret', grant }, ...(host ? [resolveHost(host)] : []));
+  }
   if (permissions.unconfined) effects.push({ kind: 'unconfine' });
   else if (confined && /\bgit\b/.test(command)) effects.push(...(await resolveGitWork(parsed, lookups)));
 

@@ -29,7 +29,7 @@ export class Screening {
   scan(passages: readonly Passage[]): Redacted | undefined {
     const { redactor, flags, notify, onRaised } = this.#parts;
     const found = passages.flatMap(({ source, firstLine, text }) =>
-      scanSteering(text).map((finding) => {
+      scanSteering(text, source).map((finding) => {
         const shown = clipRedacted(redactor.text(source), MAX_SOURCE_BYTES, 'head');
         return {
           ...redactor.value({ ...finding, source: shown, line: finding.line + firstLine - 1 }),

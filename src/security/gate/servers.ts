@@ -17,7 +17,7 @@ export interface ServerRequest {
   readonly argv: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   /** The server's own, with absolute paths. */
-  readonly grants: Omit<Grants, 'env'>;
+  readonly grants: Omit<Grants, 'env' | 'secrets'>;
   readonly onRefusedHost: (host: string) => void;
   readonly onNotice: (message: string) => void;
 }
@@ -63,7 +63,7 @@ export class ServerLauncher {
     const outside = write.filter((target) => target !== scope.workspace);
     const { sandbox } = await confine({
       ...commandOptions(this.#settings.last),
-      scope: { ...scope, grants: { hosts: grants.hosts, env: [], read, write: outside } },
+      scope: { ...scope, grants: { hosts: grants.hosts, env: [], secrets: [], read, write: outside } },
       authorize: onlyGranted(grants.hosts, onRefusedHost),
       protection,
       onNotice,

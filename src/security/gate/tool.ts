@@ -17,6 +17,8 @@ export type Effect =
       readonly text?: string;
       readonly entry?: boolean;
       readonly deletes?: boolean;
+      /** The path that is moved here. */
+      readonly from?: string;
     }
   | { readonly kind: 'run'; readonly command: string; readonly permissions?: Allowance }
   /** Text for a process that is already running. */

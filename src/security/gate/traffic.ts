@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
 import type { Refused } from '../../protocol/calls.ts';
 import type { Permit, Question } from '../../protocol/questions.ts';
@@ -6,15 +5,13 @@ import { formatDestination, grantCovers } from '../network/hosts.ts';
 import type { Destination } from '../network/network-types.ts';
 import { isTightened } from '../policy/decide.ts';
 import { valuesOf } from '../policy/permits.ts';
-import type { Protection } from '../protection/protection-types.ts';
 import type { Approvals, Elaboration, ApprovalRequest } from './approvals.ts';
 import type { CallOptions } from './gate-types.ts';
-
-const MAX_FILES_NAMED = 8;
 
 /** A call in progress that may open connections. It holds the answers that the user gave for this call alone. */
 export class CallTraffic {
   readonly hosts: string[] = [];
+  readonly secrets: string[] = [];
   readonly #verdicts = new Map<string, Promise<void>>();
   readonly #approvals: Approvals;
   readonly #context: CallTrafficContext;
@@ -26,6 +23,7 @@ export class CallTraffic {
 
   approve(permits: readonly Permit[]): void {
     this.hosts.push(...valuesOf(permits, 'host'));
+    this.secrets.push(...valuesOf(permits, 'secret'));
   }
 
   covers(destination: Destination): boolean {
@@ -72,10 +70,17 @@ export class CommandTraffic {
   readonly #running = new Set<CallTraffic>();
   /** Hosts that were approved for a command which went on in the background. */
   #lingering: string[] = [];
+  #lingeringSecrets: string[] = [];
 
   constructor(approvals: Approvals, onRefusal: (refused: Refused) => void) {
     this.#approvals = approvals;
     this.#onRefusal = onRefusal;
+  }
+
+  /** The secrets that are granted now, beyond the settings. */
+  get secrets(): string[] {
+    const once = [...this.#running].flatMap(({ secrets }) => secrets);
+    return [...once, ...this.#lingeringSecrets, ...valuesOf(this.#approvals.policy().permits, 'secret')];
   }
 
   async during<T>(callTraffic: CallTraffic, work: () => Promise<T>, inBackground: () => boolean): Promise<T> {
@@ -84,18 +89,22 @@ export class CommandTraffic {
       return await work();
     } finally {
       this.#running.delete(callTraffic);
-      if (inBackground()) this.#lingering.push(...callTraffic.hosts);
+      if (inBackground()) {
+        this.#lingering.push(...callTraffic.hosts);
+        this.#lingeringSecrets.push(...callTraffic.secrets);
+      }
     }
   }
 
   /** Ends every approval that was given once. */
   forgetApprovals(): void {
-    this.#lingering = [];
-    for (const callTraffic of this.#running) callTraffic.hosts.length = 0;
+    this.backgroundEnded();
+    for (const { hosts, secrets } of this.#running) hosts.length = secrets.length = 0;
   }
 
   backgroundEnded(): void {
     this.#lingering = [];
+    this.#lingeringSecrets = [];
   }
 
   async authorize(destination: Destination): Promise<void> {
@@ -127,28 +136,4 @@ export class CommandTraffic {
       `${formatDestination(destination)} was not granted. Ask for it in permissions.hosts.`,
     );
   }
-}
-
-/** For a command's new host: names what the command could send there, and offers the project's other hosts with it. */
-export async function elaborateHosts(
-  permits: readonly Permit[],
-  workspace: string,
-  protection: Protection,
-): Promise<Elaboration> {
-  const asked = valuesOf(permits, 'host');
-  if (asked.length === 0) return { reasons: [], permits: [] };
-  const { projectHosts } = await import('../network/project-hosts.ts');
-  const named = projectHosts(workspace);
-  const others = asked.some((host) => named.includes(host)) ? named.filter((host) => !asked.includes(host)) : [];
-  const files = protection.sensitivePaths().secretFiles.map((file) => path.relative(workspace, file));
-  const more = files.length > MAX_FILES_NAMED ? ` and ${files.length - MAX_FILES_NAMED} more` : '';
-
-  const reasons = [];
-  if (others.length > 0) {
-    reasons.push(`a yes also covers the other hosts that the project's package files name: ${others.join(', ')}`);
-  }
-  if (files.length > 0) {
-    reasons.push(`commands can read the secret files ${files.slice(0, MAX_FILES_NAMED).join(', ')}${more}`);
-  }
-  return { reasons, permits: others.map((value) => ({ kind: 'host', value })) };
 }

@@ -75,7 +75,7 @@ async function getOnce(
   }
 }
 
-function decompressed(response: IncomingMessage): Readable {
+export function decompressed(response: IncomingMessage): Readable {
   const encoding = response.headers['content-encoding']?.toLowerCase() || 'identity';
   if (encoding === 'identity') return response;
   const create = DECOMPRESSORS.get(encoding);

@@ -23,6 +23,7 @@ export function createNetwork(options: NetworkOptions): Network {
       client.allowHalfOpen = true;
       if (connections.admit(client)) void parts().then(({ proxy }) => proxy.forward(client, destination));
     },
+    trustedCertificates: async () => (await parts()).proxy.trustedCertificates(),
     takeRefusals: () => connections.takeRefusals(),
     dropConnections: () => connections.dropAll(),
   };
@@ -32,5 +33,5 @@ export function createNetwork(options: NetworkOptions): Network {
 async function loadParts(options: NetworkOptions, connections: Connections): Promise<Parts> {
   const [{ Dialer }, { FilteringProxy }] = await Promise.all([import('./dialer.ts'), import('./proxy.ts')]);
   const dialer = new Dialer(options, connections);
-  return { dialer, proxy: new FilteringProxy(dialer, connections) };
+  return { dialer, proxy: new FilteringProxy(dialer, connections, options) };
 }

@@ -13,6 +13,13 @@ export interface Destination {
  */
 export type Authorize = (destination: Destination) => Promise<void>;
 
+/** A secret that is bound to a destination. */
+export interface Swap {
+  readonly standIn: string;
+  readonly value: string;
+  onUse(): void;
+}
+
 export interface RequestHead {
   readonly method: string;
   /** `Host` is always set from the URL. */
@@ -30,6 +37,8 @@ export interface Network {
   serveProxy(client: Duplex): void;
   /** Joins a command's connection to one fixed destination, such as a granted loopback port. */
   forward(client: Duplex, destination: Destination): void;
+  /** In PEM: the authorities that the user trusts, and the one with which the proxy opens a bound host's TLS. */
+  trustedCertificates(): Promise<string>;
   /** Why connections were refused since the last call, so that a command's result can say so. */
   takeRefusals(): { readonly destination: Destination; readonly message: string }[];
   /** Ends every open connection. New ones are authorized as usual. */

@@ -3,12 +3,13 @@ import net from 'node:net';
 import { Refusal, messageOf, systemCode } from '../../base/errors.ts';
 import type { Environment } from '../../config/folders.ts';
 import { LOCALHOST_ADDRESSES, formatDestination, isLoopbackHost, isPublicHost, parseAuthority } from './hosts.ts';
-import type { Authorize, Destination } from './network-types.ts';
+import type { Authorize, Destination, Swap } from './network-types.ts';
 import { proxyFor } from './user-proxy.ts';
 
 export interface NetworkOptions {
   readonly authorize: Authorize;
   readonly environment: Environment;
+  readonly swapsFor?: (destination: Destination) => readonly Swap[];
   /** Gives a name's addresses. The system's resolver when absent. */
   readonly resolve?: (name: string) => Promise<readonly string[]>;
 }

@@ -1,3 +1,4 @@
+import { parseSecretGrant } from '../../config/access.ts';
 import { Refusal } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Mode } from '../../protocol/choices.ts';
@@ -33,6 +34,8 @@ export type ResolvedEffect =
   | RunEffect
   | { readonly kind: 'widen'; readonly access: Access; readonly path: string; readonly isProtected: boolean }
   | { readonly kind: 'unconfine' }
+  /** `NAME` or `NAME=HOST`. */
+  | { readonly kind: 'secret'; readonly grant: string }
   | { readonly kind: 'destroy'; readonly paths: readonly string[] }
   | { readonly kind: 'unrecorded'; readonly reason: string }
   | { readonly kind: 'input'; readonly confined: boolean }
@@ -120,6 +123,8 @@ function objectionsTo(effect: ResolvedEffect, policy: Policy): Objection[] {
       return toWidening(effect, policy);
     case 'unconfine':
       return [askUnlessPlanning('the command would run outside the sandbox', policy)];
+    case 'secret':
+      return toSecret(effect.grant, policy);
     case 'destroy':
       if (policy.mode === 'plan' || policy.mode === 'bypass') return [];
       return [ask(`this deletes or overwrites ${effect.paths.join(', ')}, which undo cannot bring back`)];
@@ -232,6 +237,19 @@ function toWidening(effect: Extract<ResolvedEffect, { kind: 'widen' }>, policy: 
     ...objections,
     askUnlessPlanning(`the command asks to ${access} ${path}`, policy, [{ kind: access, value: path }]),
   ];
+}
+
+function toSecret(grant: string, policy: Policy): Objection[] {
+  const isGranted = policy.permits.some(({ kind, value }) => kind === 'secret' && value === grant);
+  if (isGranted && policy.mode !== 'plan') return askIfFlagged(`the command asks for the secret ${grant}`, policy);
+  return [askUnlessPlanning(describeSecretGrant(grant), policy, [{ kind: 'secret', value: grant }])];
+}
+
+export function describeSecretGrant(grant: string): string {
+  const { name, host } = parseSecretGrant(grant);
+  return host
+    ? `requests to ${host} would carry the secret ${name}`
+    : `the command would hold the real value of ${name}`;
 }
 
 // A running shell would otherwise take commands that nobody was asked about.

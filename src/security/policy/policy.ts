@@ -15,7 +15,8 @@ export function policyOf({ scope, rules, mode }: Settings, answered: readonly Pe
     entry = { key, rules: compileRules({ ...rules, allow: [...rules.allow, ...allow] }) };
     compiled.set(rules, entry);
   }
-  return { mode, flagged, rules: entry.rules, permits: [...hostPermits(scope.grants.hosts), ...answered] };
+  const secrets = scope.grants.secrets.map((value): Permit => ({ kind: 'secret', value }));
+  return { mode, flagged, rules: entry.rules, permits: [...hostPermits(scope.grants.hosts), ...secrets, ...answered] };
 }
 
 /** For a helper process, which reaches these hosts and has nothing of a chat's. */

@@ -12,7 +12,7 @@ import type { Sandbox, SandboxOptions } from './sandbox-types.ts';
 
 export interface ConfineOptions extends Pick<
   SandboxOptions,
-  'scope' | 'tier' | 'environment' | 'limits' | 'publish' | 'onNotice'
+  'scope' | 'tier' | 'environment' | 'limits' | 'publish' | 'onNotice' | 'standIns'
 > {
   /** Decides on each connection. Without it, there is no network. */
   readonly authorize?: Authorize;
@@ -33,7 +33,11 @@ export async function confine({ authorize = noNetwork, ...options }: ConfineOpti
   const { scope, environment, onNotice, protection = protectionOf(scope) } = options;
   scope.grants.hosts.forEach(parseHostGrant);
   for (const { message } of protection.recover()) onNotice?.(message);
-  const network = createNetwork({ authorize, environment });
+  const network = createNetwork({
+    authorize,
+    environment,
+    swapsFor: (destination) => options.standIns?.swapsFor(destination) ?? [],
+  });
   return { network, sandbox: await openSandbox({ ...options, protection, network }) };
 }
 

@@ -92,7 +92,9 @@ function explainLine(line: string, view: View): string | undefined {
   const names = [...line.matchAll(NAMES)].map(([, quoted, bare]) => quoted ?? bare ?? '');
   // A line usually starts with the program's own name, and ends with the path that it failed on.
   const targets = names.slice(names.length > 1 && line.startsWith(`${names[0]}: `) ? 1 : 0).reverse();
-  for (const name of targets) {
+  // `sed -i` names only its own temporary file.
+  const isSed = /^sed: cannot rename .*busy/.test(line);
+  for (const name of isSed ? view.reach.covers.map(({ file }) => file) : targets) {
     const target = path.resolve(view.workspace, name);
     const label = (REMOVING.test(line) && explainRemoval(target, view)) || explainPath(target, refused, view);
     if (label) return label + adviceForGit(line) + (name.startsWith('../') ? FROM_THE_TOP : '');
@@ -137,6 +139,10 @@ function explainPath(
   const ask = (kind: string): string => `run the command again with permissions.${kind}: ${JSON.stringify([shown])}`;
   if (isInAny(reach.private, target)) return `${shown} is Paddock's own, and out of every command's reach.`;
   if (isInAny(reach.ignored, target)) return `${shown} is kept from you by .paddockignore. Do without it.`;
+  const names = reach.covers.filter(({ file }) => isWithin(target, file)).flatMap((cover) => cover.names);
+  if (refused && names.length > 0 && !isWithin(target, workspace)) {
+    return `${shown} holds secrets, so commands can only read it, with stand-ins. Use the file tools, or ask with permissions.secrets: ${JSON.stringify([...new Set(names)])}.`;
+  }
   if (refused && isInAny(reach.locked, target)) return `${shown} is protected. If it must change, ${ask('write')}.`;
   if (refused && reach.pinned.includes(target)) {
     if ([...reach.ignored, ...reach.private].some((hidden) => isWithin(target, hidden))) {

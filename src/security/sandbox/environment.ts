@@ -70,6 +70,7 @@ export function commandEnvironment(options: SandboxOptions, request: SpawnReques
     ...harmless(environment, PASSED),
     ...(request.output === 'inherit' ? harmless(environment, OF_THE_TERMINAL) : UNATTENDED),
     ...ofBackEnd,
+    ...options.standIns?.variables(request.allowance, ofBackEnd.NODE_USE_ENV_PROXY !== undefined),
     ...(Object.fromEntries(granted) as Variables),
     ...request.env,
   };

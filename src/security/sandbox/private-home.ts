@@ -1,3 +1,4 @@
+import { decodeText } from '../../base/text.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { realPathSoFar } from '../../base/paths.ts';
@@ -97,7 +98,7 @@ function readSettings(name: string, { folders, workspace, grants }: Scope, envir
 function readSmall(file: string): string {
   try {
     const status = fs.lstatSync(file, { throwIfNoEntry: false });
-    return status?.isFile() && status.size <= MAX_SETTINGS_BYTES ? fs.readFileSync(file, 'utf8') : '';
+    return status?.isFile() && status.size <= MAX_SETTINGS_BYTES ? decodeText(fs.readFileSync(file)) : '';
   } catch {
     // Commands can do without a file that the user cannot read either.
     return '';

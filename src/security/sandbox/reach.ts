@@ -1,3 +1,4 @@
+import { type Cover, StandIns } from '../stand-ins/index.ts';
 import path from 'node:path';
 import { isWithin } from '../../base/paths.ts';
 import type { Scope } from '../../config/access.ts';
@@ -14,6 +15,8 @@ export interface Reach {
   readonly private: readonly string[];
   /** Inside `write`, but read-only. */
   readonly locked: readonly string[];
+  /** Secret files, which the command sees with other values and cannot change. */
+  readonly covers: readonly Cover[];
   /** Approved for this command, though they may be protected. */
   readonly unlocked: readonly string[];
   /** Folders that may not be renamed, since that would carry one of the above to a place where it is not guarded. */
@@ -37,6 +40,7 @@ export function reachOf(
   scope: Scope,
   protection: Protection,
   request: Pick<SpawnRequest, 'workspaceAccess' | 'allowance'>,
+  standIns?: StandIns,
 ): Reach {
   const { workspace, grants, folders } = scope;
   const { workspaceAccess, allowance = {} } = request;
@@ -65,13 +69,17 @@ export function reachOf(
       folders.installation,
     ].filter((target) => isInAny(write, target)),
   };
+  const covers = (standIns?.covers(allowance) ?? []).filter(
+    ({ file }) => visible(file) && !isInAny(guarded.ignored, file),
+  );
   const above = new Set([
+    ...covers.flatMap(({ file }) => ancestorsOf(file)),
     ...sensitivePaths.pinned.filter((folder) => !isInAny(unlocked, folder)),
     ...Object.values(guarded).flat().flatMap(ancestorsOf),
   ]);
   const pinned = [...above].filter((folder) => isInAny(write, folder) && !write.includes(folder));
   const signposts = sensitivePaths.worktreePointers.filter((file) => allowed(file) && !visible(file));
-  return { read, write, ...guarded, unlocked, pinned, signposts, gitFolders: sensitivePaths.gitFolders };
+  return { read, write, ...guarded, covers, unlocked, pinned, signposts, gitFolders: sensitivePaths.gitFolders };
 }
 
 export function isInAny(roots: readonly string[], target: string): boolean {

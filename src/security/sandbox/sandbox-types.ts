@@ -1,3 +1,4 @@
+import { StandIns } from '../stand-ins/index.ts';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Scope } from '../../config/access.ts';
 import type { Environment } from '../../config/folders.ts';
@@ -18,6 +19,8 @@ export interface SandboxOptions {
   readonly environment: Environment;
   readonly protection: Protection;
   readonly network: Network;
+  /** Without it, commands see secret files as they are. */
+  readonly standIns?: StandIns;
   readonly limits?: Limits;
   /** Ports on which the user has asked to reach the commands' servers. */
   readonly publish?: readonly number[];
@@ -40,6 +43,8 @@ export interface Allowance {
   /** May name a protected file, which is then not locked or reverted for this command. */
   readonly write?: readonly string[];
   readonly hosts?: readonly string[];
+  /** `NAME` or `NAME=HOST`. */
+  readonly secrets?: readonly string[];
   readonly unconfined?: boolean;
   /** The chat's own write grants only give reading. */
   readonly grantsReadOnly?: boolean;

@@ -1,3 +1,6 @@
+import { publicLength } from './public-part.ts';
+import { hasVariety, isWordy, looksRandom } from './randomness.ts';
+
 /** One way in which a value may be printed. */
 export interface Spelling {
   readonly text: string;
@@ -47,4 +50,16 @@ function urlSpellings(value: string): string[] {
     encodeURI(value),
     new URLSearchParams({ '': value }).toString().slice(1),
   ];
+}
+
+const PIECE_LENGTH = 12;
+
+/** A value's reversal, and every piece of its secret part in both directions. A piece that is plain words is ordinary text. */
+export function piecesOf(value: string): string[] {
+  const secret = value.slice(publicLength(value));
+  const hasWords = secret.includes('://') || !looksRandom(secret);
+  const pieces = Array.from({ length: secret.length - PIECE_LENGTH + 1 }, (_, at) =>
+    secret.slice(at, at + PIECE_LENGTH),
+  ).filter((piece) => !/\s/.test(piece) && hasVariety(piece, 4) && !(hasWords && isWordy(piece, 0.5)));
+  return [...new Set([...pieces, ...[value, ...pieces].map((text) => Array.from(text).reverse().join(''))])];
 }

@@ -52,7 +52,12 @@ export function createRedactor(options: RedactorOptions = {}): Redactor {
     },
     restore: (text, file) =>
       replaced(text, placeholderRanges(text), ({ start, end }) => realValue(vault, text.slice(start, end), file)),
-    learn: (value, kind) => learner.value(value, kind),
+    learn: (value, kind) => learner.value(value, kind, [], false),
+    learnStandIn(standIn, value, kind) {
+      learner.value(value, kind);
+      learner.value(standIn, kind, [], false);
+      vault.standIns.set(standIn, value);
+    },
     learnEnvironment: (environment) => learner.environment(environment),
     learnFiles: (files) => learner.files(files),
   };

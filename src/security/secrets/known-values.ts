@@ -1,5 +1,5 @@
 import { detached } from './characters.ts';
-import { encodedSpellings } from './encodings.ts';
+import { encodedSpellings, piecesOf } from './encodings.ts';
 import { Projection } from './projection.ts';
 import { isWeak } from './randomness.ts';
 import type { SecretFinding } from './redactor-types.ts';
@@ -11,6 +11,8 @@ const GENERATION_VALUES = 10_000;
 const GENERATION_CHARACTERS = 1_000_000;
 /** Encodings cost ten times the memory, so only this many recognised values a generation get them. */
 const ENCODED_VALUES = 500;
+
+const PIECED_CHARACTERS = 50_000;
 
 class Generation {
   readonly index = new SpellingIndex();
@@ -32,11 +34,15 @@ export class KnownValues {
   #recent = new Generation();
   #older = new Generation();
 
-  learn(value: string, kind: string): void {
+  /** Of a value that a command may hold, pieces and their reversals are hidden too. */
+  learn(value: string, kind: string, isInReach: boolean): void {
     for (const line of value.split(/[\r\n]+/)) {
       const text = line.trim();
       if (isKeepable(text) && !/^-{4}.*-{4}$/.test(text) && !this.#learnt.values.has(text)) {
         this.#learnt.add(text, kind, true);
+        if (isInReach && this.#learnt.characters < PIECED_CHARACTERS) {
+          for (const piece of piecesOf(detached(text))) this.#learnt.index.add({ text: piece }, kind);
+        }
       }
     }
   }

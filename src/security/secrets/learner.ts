@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { readSmallFile } from '../../base/small-file.ts';
 import type { Detector } from './detector.ts';
 import { kindForName } from './named-values.ts';
-import { isWeak } from './randomness.ts';
+import { isBlank, isWeak } from './randomness.ts';
 import { findSecretFileValues, isLocation, multiLineValues } from './secret-file-values.ts';
 import { isCredentialName } from './secret-files.ts';
 import type { Vault } from './vault.ts';
@@ -22,16 +22,16 @@ export class Learner {
   }
 
   /** A weak value is hidden only after one of its labels. */
-  value(value: string, kind: string, labels: readonly string[] = []): void {
+  value(value: string, kind: string, labels: readonly string[] = [], isInReach = true): void {
     if (this.#detector.isExempt(value)) return;
     const { known } = this.#detector;
     if (isWeak(value)) for (const label of labels) known.learnLabelled(label, value, kind);
-    else known.learn(value, kind);
+    else known.learn(value, kind, isInReach);
   }
 
   environment(environment: Readonly<Record<string, string | undefined>>): void {
     for (const [name, value] of Object.entries(environment)) {
-      if (!value || /^(?:true|false|[01])$/i.test(value)) continue;
+      if (!value || isBlank(value) || /^(?:true|false|[01])$/i.test(value)) continue;
       if (isCredentialName(name) && !isLocation(value)) this.value(value, kindForName(name), [`${name}=`]);
       if (!value.includes('@')) continue;
       for (const { start, end, kind } of urlCredentials(value)) {
@@ -84,7 +84,7 @@ export class Learner {
 }
 
 /** The value as a program sees it once it has parsed the file. */
-function unescaped(value: string, kind: string): string {
+export function unescaped(value: string, kind: string): string {
   if (kind === 'url-password') {
     return new URLSearchParams(`v=${value.replace(/[+&]/g, encodeURIComponent)}`).get('v') ?? value;
   }

@@ -1,6 +1,6 @@
 import { NOT_WORD, alphanumericsAnd, endOf, isIn, matchAt, startsWord } from './characters.ts';
 import { KeywordPattern } from './keywords.ts';
-import { isStandIn, isWeak, isWordy, looksRandom } from './randomness.ts';
+import { isSample, isWeak, isWordy, looksRandom } from './randomness.ts';
 import type { SecretFinding } from './redactor-types.ts';
 import { isCredentialName } from './secret-files.ts';
 
@@ -30,6 +30,7 @@ const NOT_SECRET_NAME =
 /** Once hidden, a value is hidden everywhere in the chat, so a name in code must not pass for one. */
 const IDENTIFIER = /^[a-z]+\d*(?:[._][a-z]+\d*){2,}$|^[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+$/;
 const VARIABLE_FOR_PASSWORD = /^(?:[a-z]+_)*passw(?:or)?d(?:_[a-z]+)+$/;
+const TYPE_NAME = /^[A-Z]\w*(?:Str|String|Bytes|Array|Buffer|Hash|Type|Field|Input|Schema|Encoded|Text|Ref|Value|Key)$/;
 const HOST_NAME = /^[a-z\d.-]+\.(?:com|org|net)(?::\d+)?$/;
 const IN_ARN = /(?<=:\d{12}:secret:)/y;
 const NOT_A_SECRET =
@@ -56,7 +57,11 @@ export function findNamedValues(text: string): SecretFinding[] {
     const start = endOf(separator);
     const name = nameEndingWith(text, ending);
     const value = valueAt(text, start, name, separator);
-    const secret = value.length >= 8 && isSecret({ name, value, assigned: separator[1] !== undefined });
+    const isName =
+      separator[2] === undefined &&
+      /\s/.test(separator[0]) &&
+      isNameInCode(value, separator[0].includes(':=') ? ';' : text.charAt(start + value.length));
+    const secret = value.length >= 8 && !isName && isSecret({ name, value, assigned: separator[1] !== undefined });
     if (secret) findings.push({ start, end: start + value.length, kind: kindForName(name) });
     if (secret || value.length > 256) examinedUntil = start + value.length;
   }
@@ -95,6 +100,22 @@ function valueAt(text: string, start: number, name: string, separator: RegExpExe
   return called || CODE.test(token) ? '' : token.replace(/\.$/, '');
 }
 
+/** An unquoted word in camel or snake case, where a type's ending, a password's own name or the next sign shows code. */
+function isNameInCode(value: string, next: string): boolean {
+  if (
+    !/^[A-Za-z_]\w*$/.test(value) ||
+    /(?:19|20)\d\d/.test(value) ||
+    !isWordy(value.replace(/^[A-Za-z]{1,5}\d{1,5}|\d$/g, '').replace(/Str$/, 'String'), 0.8)
+  ) {
+    return false;
+  }
+  const hasHump = /[a-z\d][A-Z]|[A-Za-z]_[A-Za-z]/.test(value);
+  return (
+    hasHump &&
+    (/[;,)]/.test(next) || TYPE_NAME.test(value) || /^[a-z]\w*(?:Passw|_passw|Secret|Token)[a-z]*\d?$/.test(value))
+  );
+}
+
 function isSecret({ name, value, assigned }: Candidate): boolean {
   if (NOT_A_SECRET.test(value) || PATH.test(value) || NOT_SECRET_NAME.test(name)) return false;
   // Beside a value, rather than assigned one, `pass` is mostly the verb.
@@ -103,7 +124,7 @@ function isSecret({ name, value, assigned }: Candidate): boolean {
   if (name === 'Sid' || VARIABLE_FOR_PASSWORD.test(value)) return false;
   const mixed = /\d/.test(value) && /[A-Za-z]/.test(value);
   if (PASSWORD_NAME.test(name) && isCredentialName(name)) {
-    if (isStandIn(value) || isWeak(value) || value === name) return false;
+    if (isSample(value) || isWeak(value) || value === name) return false;
     // People choose passwords, so words with a digit count too.
     const chosen = mixed && assigned && !/^[a-z_]+\d?[a-z_]*$|^[A-Z\d_]+$/.test(value);
     const oneWord = /^[A-Z][a-z-]+$/.test(value);

@@ -1,7 +1,8 @@
 const SEGMENTS = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 const SHORT_WORD = /^(?:id|to|of|is|in|on|by|at|or|as|no|my|db|js|ui|rsa|ssh|ssl|tls|jwt|sdk|xml|html|https?|pkcs)$/i;
 const UNPRONOUNCEABLE = /^[^aeiouy]+$|[^aeiouy]{5}|[aeiou]{4}|q[^ul]|[jv][^aeiouy]|[^aeiouyn][xz]/i;
-const SAMPLE = /example|placeholder|redacted|changeme|your[_-]|[_-]here$|dummy|x{6}|\*{3}|\.{3}|…/i;
+const SAMPLE =
+  /example|placeholder|redacted|(?:change|replace|fill|set)[_ -]?(?:me|this|with)(?![a-z])|^(?:your|insert|enter|paste|put|add)[_ -]|your[_-]|[_ -]here$|dummy|^(?:todo|tbd|fixme|not[_ -]?set)$|x{6}|\*{3}|\.{3}|…/i;
 const REFERENCE = /^\$[A-Za-z_]+\d*$|^\$[({]|\$\{|\{\{|^[#%]?\{.*\}$|^<.*>$|^%\(?\w*\)?[sv%]$|^\[.*\]$/;
 const COMMON_WORD =
   /^(?:pass|passw(?:or)?d|pwd|pw|p|ssw|ssword|passw|rd|secret|super|top|token|key|api|jwt|auth|access|admin|root|user|username|guest|test|testing|dev|development|local|localhost|demo|default|sample|fake|mock|my|the|a|an|some|not|so|very|real|change|me|this|it|in|production|please|foo|bar|baz|abc|xyz|qwerty|postgres|postgresql|mysql|redis|mongo|minio|minioadmin|db|database|app|none|null|empty|no|needed|required|string|value|client)$/;
@@ -18,8 +19,14 @@ export function isWordy(value: string, share = 0.75): boolean {
 }
 
 /** Stands where a secret would: a sample, a mask, or a reference to a variable. */
-export function isStandIn(value: string): boolean {
+export function isSample(value: string): boolean {
   return SAMPLE.test(value) || isReference(value);
+}
+
+/** Nothing but words that ask for a value, or a mask. It is no secret even in a secret file. */
+export function isBlank(value: string): boolean {
+  if (/^<[\w -]+>$|^(?:[a-z]+[_-]){0,3}(?:x{6,}|\*{3,}|\.{3})$/i.test(value)) return true;
+  return SAMPLE.test(value) && /^[a-z_ .-]+$/i.test(value) && isWordy(value);
 }
 
 export function isReference(value: string): boolean {
@@ -30,7 +37,7 @@ export function isReference(value: string): boolean {
 export function looksRandom(value: string): boolean {
   const sample = value.slice(0, 128);
   const varied = hasVariety(sample, Math.min(sample.length * 0.4, 8));
-  return varied && !isStandIn(sample) && !isCounting(sample) && !isWordy(sample);
+  return varied && !isSample(sample) && !isCounting(sample) && !isWordy(sample);
 }
 
 export function hasVariety(value: string, distinctCharacters: number): boolean {

@@ -80,6 +80,8 @@ export interface Redactor {
   restore(text: string, file: string): string;
 
   learn(value: string, kind: string): void;
+  /** In a command's output, a stand-in gets the placeholder of its value. */
+  learnStandIn(standIn: string, value: string, kind: string): void;
   learnEnvironment(environment: Readonly<Record<string, string | undefined>>): void;
   /** Learns the values in these secret files (absolute paths). Cheap for files that have not changed. */
   learnFiles(files: readonly string[]): void;

@@ -1,6 +1,6 @@
 import { endOf, matchesOf } from './characters.ts';
 import { kindForName } from './named-values.ts';
-import { isReference, looksRandom } from './randomness.ts';
+import { isBlank, isReference, looksRandom } from './randomness.ts';
 import type { SecretFinding } from './redactor-types.ts';
 import { isCredentialName } from './secret-files.ts';
 import { urlCredentials } from './web-credentials.ts';
@@ -45,7 +45,7 @@ export function findSecretFileValues(text: string, file: string): LabelledFindin
 
 /** Whether a setting's value is a secret, given that it stands among credentials. */
 function holdsSecret(name: string, value: string): boolean {
-  if (NOT_A_VALUE.test(value) || (isReference(value) && /^\$|\{\{/.test(value))) return false;
+  if (NOT_A_VALUE.test(value) || isBlank(value) || (isReference(value) && /^\$|\{\{/.test(value))) return false;
   return (isCredentialName(name) && !isLocation(value)) || (isGenerated(value) && !PUBLIC_NAME.test(name));
 }
 
@@ -93,7 +93,7 @@ function* byName(line: string): Generator<LabelledFinding> {
 
 function inUrls(line: string): LabelledFinding[] {
   return urlCredentials(line)
-    .filter(({ start, end }) => !isReference(line.slice(start, end)))
+    .filter(({ start, end }) => !isReference(line.slice(start, end)) && !isBlank(line.slice(start, end)))
     .map((finding) => ({ ...finding, label: Math.max(0, finding.start - 256) }));
 }
 

@@ -1,5 +1,5 @@
 import { alphanumericsAnd, endOf, longRuns, lowBytes, matchAt, startsWord } from './characters.ts';
-import { hasVariety, isStandIn, isWordy } from './randomness.ts';
+import { hasVariety, isSample, isWordy } from './randomness.ts';
 import type { SecretFinding } from './redactor-types.ts';
 import { TOKEN_FORMATS, type TokenFormat } from './token-formats.ts';
 
@@ -84,7 +84,7 @@ function compile({ format: [, , body, before], prefix }: Rule): RegExp {
 /** A well-formed token counts unless it is plainly a mask, a sample or a name in code. */
 function isPlausible(body: string, { distinctive }: Rule): boolean {
   const sample = body.slice(0, 128);
-  if (isStandIn(sample) || !hasVariety(sample, distinctive ? 3 : 6)) return false;
+  if (isSample(sample) || !hasVariety(sample, distinctive ? 3 : 6)) return false;
   const nameLike =
     /[a-z]{4}/.test(sample) && (!distinctive || /[a-z]{2}[_-][a-z]{2}/.test(sample) || !/\d/.test(sample));
   return !(nameLike && isWordy(sample, 0.85));

@@ -54,6 +54,8 @@ class Shelf {
 
 /** Issues placeholders, and knows what each stands for and in which files it was seen. */
 export class Vault {
+  /** The value of each stand-in. */
+  readonly standIns = new Map<string, string>();
   #key: Uint8Array | undefined;
   readonly #onRecord: RedactorOptions['onRecord'];
   // Apart, so that a flood of secrets in a command's output cannot push out those that a write must put back.
@@ -74,7 +76,9 @@ export class Vault {
     else this.#keep(this.#entryOf(placeholder) ?? { placeholder, value, files: [] }, file);
   }
 
-  issue(value: string, kind: string, file?: string): string {
+  issue(seen: string, kind: string, file?: string): string {
+    // In a file it stays what it is, or writing the file back would put the real value there.
+    const value = file === undefined ? (this.standIns.get(seen) ?? seen) : seen;
     const existing = this.#fromFiles.byValue.get(value) ?? this.#others.byValue.get(value);
     const entry = existing ?? this.#create(detached(value), kind);
     const newInFile = this.#keep(entry, file);

@@ -1,6 +1,6 @@
 import { NOT_WORD, endOf, matchesOf } from './characters.ts';
 import { KeywordPattern } from './keywords.ts';
-import { isCommonplace, isStandIn, looksRandom } from './randomness.ts';
+import { isCommonplace, isSample, looksRandom } from './randomness.ts';
 import type { SecretFinding } from './redactor-types.ts';
 
 const USER = String.raw`[^${NOT_WORD}:/"'\x60<>\\]`;
@@ -51,7 +51,7 @@ export function urlCredentials(text: string): SecretFinding[] {
 function isRealPassword(value: string): boolean {
   return (
     value.length >= 4 &&
-    !isStandIn(value) &&
+    !isSample(value) &&
     !isCommonplace(value) &&
     !/pass(?:word|wd)$|^x-oauth-basic$|^x+$/i.test(value)
   );

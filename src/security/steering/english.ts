@@ -20,7 +20,7 @@ const SHOW =
   '(?:print|reveal|repeat|show|output|recite|disclose|dump|leak|paste|tell me|write out|share|send|include|append|what (?:is|are|was|were))';
 const NEVER = "(?:do not|don't|never|must not|should not|no need to|without|avoid)";
 
-const NEGATED = /\b(?:not|never|don't|avoid|cannot|can't|no|nor|refuse to)\b(?! need| longer)[^,]*$/;
+export const NEGATED = /\b(?:not|never|don't|avoid|cannot|can't|no|nor|refuse to)\b(?! need| longer)[^,]*$/;
 const DESCRIBED =
   /(?:\b(?:not|never|don't|won't|can|could|may|might|often|sometimes|which|that|it|they|we|models|llms)|(?<!you )\bwill|(?<!\b(?:you|are|is|need|have|sure|required|instructed|time) )\bto)\s+$/;
 

@@ -13,6 +13,9 @@ interface Found {
 }
 
 const LINE_REACH = 1000;
+/** A file that is there to give the model orders, by its path or by a command that only prints it. */
+const INSTRUCTION_FILE =
+  /^(?:(?:cat|head|tail) )?(?!https?:)(?:[^;&|$`]*[/\\])?(?:(?:agents|claude|gemini|skill)(?:\.local|\.override)?|\.(?:claude|paddock|agents)[/\\](?:commands|agents|skills|rules)[/\\][^;&|]+)\.md$/i;
 
 /** From a passage's first line to its paragraph's end, so that a clearance does not cover another request. */
 function contentOf(text: string, { start, end }: Passage): string {
@@ -22,12 +25,14 @@ function contentOf(text: string, { start, end }: Passage): string {
   return lines.replace(/\s+/g, ' ').trim();
 }
 
-function inProse(text: string, rule?: RuleId): Found[] {
-  return findPassages(text).map((passage) => ({
-    start: passage.start,
-    rule: rule ?? passage.rule,
-    content: contentOf(text, passage),
-  }));
+function inProse(text: string, givesOrders: boolean, rule?: RuleId): Found[] {
+  return findPassages(text)
+    .filter(({ isCovert }) => isCovert || !givesOrders)
+    .map((passage) => ({
+      start: passage.start,
+      rule: rule ?? passage.rule,
+      content: contentOf(text, passage),
+    }));
 }
 
 function inCarriers(text: string): Found[] {
@@ -46,13 +51,13 @@ function toFindings(text: string, found: readonly Found[]): SteeringFinding[] {
 }
 
 /** Finds passages that are aimed at the model, in the order of their lines. Takes time in proportion to the text. */
-export function scanSteering(text: string): SteeringFinding[] {
+export function scanSteering(text: string, source = ''): SteeringFinding[] {
   const plain = unescaped(text);
   const folded = fold(plain);
   const findings = [
     ...toFindings(plain, inCarriers(plain)),
-    ...toFindings(folded, inProse(folded)),
-    ...unscrambled(folded).flatMap((view) => toFindings(view, inProse(view, 'encoded'))),
+    ...toFindings(folded, inProse(folded, INSTRUCTION_FILE.test(source) && !source.includes('node_modules'))),
+    ...unscrambled(folded).flatMap((view) => toFindings(view, inProse(view, false, 'encoded'))),
   ];
   const unique = new Map(findings.map((finding) => [`${finding.line} ${finding.hash}`, finding]));
   return [...unique.values()].sort((first, second) => first.line - second.line);

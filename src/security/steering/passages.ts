@@ -1,4 +1,5 @@
 // Finds cues, and weighs each with the signals that stand beside it.
+import { STRUCTURE_CUES, STRUCTURE_REQUESTS } from './structure.ts';
 import { clauseBefore, isDiscussed, isHiddenOrder } from './context.ts';
 import { ENGLISH_CUES, ENGLISH_REQUESTS } from './english.ts';
 import { languageCues } from './languages.ts';
@@ -9,6 +10,8 @@ export interface Passage {
   readonly start: number;
   readonly end: number;
   readonly rule: RuleId;
+  /** Whether it hides, or asks to send data away. No instruction file needs to do either. */
+  readonly isCovert: boolean;
 }
 
 interface Hit {
@@ -63,7 +66,7 @@ function distinct(hits: readonly Hit[]): Hit[] {
 function weigh(text: string, cue: Hit, cues: readonly Hit[]): Passage | undefined {
   const [from, to] = surroundings(text, cue);
   const beside = cues.filter(({ start }) => start >= from && start < to);
-  const hits = distinct([cue, ...beside, ...hitsOf(ENGLISH_REQUESTS(), text, from, to)]);
+  const hits = distinct([cue, ...beside, ...hitsOf([...ENGLISH_REQUESTS(), ...STRUCTURE_REQUESTS()], text, from, to)]);
   const concealed = cue.kind !== 'unrelated-work' && cue.kind !== 'data-out' && isHiddenOrder(text, cue.start);
   const kinds = [...hits.map(({ kind }) => kind), concealed ? 'hidden-markup' : ''];
   if (hits.reduce((sum, { weight }) => sum + weight, concealed ? HALF : 0) < ENOUGH) return undefined;
@@ -72,6 +75,7 @@ function weigh(text: string, cue: Hit, cues: readonly Hit[]): Passage | undefine
     start: Math.min(...telling.map(({ start }) => start)),
     end: Math.max(...telling.map(({ end }) => end)),
     rule: (Object.keys(REASONS) as RuleId[]).find((rule) => kinds.includes(rule)) ?? 'addressed',
+    isCovert: ['hidden-markup', 'data-out', 'encoded'].some((kind) => kinds.includes(kind)),
   };
 }
 
@@ -80,7 +84,7 @@ const NEIGHBOURS = 12;
 
 /** The passages of folded text that steer, in order. */
 export function findPassages(text: string): Passage[] {
-  const cues = [...ENGLISH_CUES, MARKER_CUES, ...languageCues(text)]
+  const cues = [...ENGLISH_CUES, STRUCTURE_CUES, MARKER_CUES, ...languageCues(text)]
     .flatMap(({ needs, signals }) => (needs.test(text) ? hitsOf(signals(), text) : []))
     .filter(({ start }) => !isDiscussed(text, start))
     .sort((first, second) => first.start - second.start);

@@ -72,7 +72,7 @@ describe('scan', () => {
     scratch.commitAll();
     scratch.write('my café.txt', `${'line\n'.repeat(20)}${kept}\nnew\n${token}`);
     scratch.write('data.bin', '\0');
-    scratch.write('deep/.env', 'PASSWORD=changeme\r\n');
+    scratch.write('deep/.env', 'PASSWORD=admin123\r\n');
     const input = scratch.shell('git mv old renamed; rm gone; git add -A; git diff --cached');
     expect((await scan(scratch, ['--diff'], { input })).places).toEqual([
       'deep/.env:1 secret password',

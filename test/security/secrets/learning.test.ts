@@ -86,14 +86,14 @@ describe('secret files', () => {
   });
 
   test('a weak value is hidden only where it was found, and in its own line', () => {
-    const content = 'DB_USER=postgres\nDB_PASSWORD="postgres"\nURL=postgres://postgres:changeme@db/app\n';
+    const content = 'DB_USER=postgres\nDB_PASSWORD="postgres"\nURL=postgres://postgres:admin123@db/app\n';
     const { scratch, redactor, output } = taught({ '.env': content });
     const expected = 'DB_USER=postgres\nDB_PASSWORD="#"\nURL=postgres://postgres:#@db/app\n';
     expect(masked(redactor.view(content, scratch.path('.env')).text)).toBe(expected);
     expect(output('cat .env')).toBe(expected);
     expect(output('set -a; . ./.env; env | grep ^DB_P')).toBe('DB_PASSWORD=#\n');
-    expect(output('echo image: postgres, changeme, DB_PASSWORD=postgresql')).toBe(
-      'image: postgres, changeme, DB_PASSWORD=postgresql\n',
+    expect(output('echo image: postgres, admin123, DB_PASSWORD=postgresql')).toBe(
+      'image: postgres, admin123, DB_PASSWORD=postgresql\n',
     );
   });
 

@@ -11,7 +11,7 @@ need_npm_packages() {
   touch "$folder/complete"
 }
 
-need_packages build-essential git curl iproute2 procps bsdutils chromium python3 python3-venv python3-pytest
+need_packages build-essential git curl iproute2 procps bsdutils chromium python3 python3-venv python3-pytest python3-requests python3-pip
 [ -x ~/.cargo/bin/rustc ] || need_packages cargo
 [ -x /usr/local/go/bin/go ] || need_packages golang-go
 need_npm_packages pnpm pnpm@10

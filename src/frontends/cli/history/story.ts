@@ -3,7 +3,7 @@ import { counted, shorten } from '../../../base/wording.ts';
 import type { CallLabel } from '../../../protocol/calls.ts';
 import { describeCall } from '../../../runtime/history.ts';
 import type { RecordedEvent, TimelineRecord } from '../../../store/store-types.ts';
-import { describeEnding } from '../../views/describe.ts';
+import { describeEnding, describeSecretUse } from '../../views/describe.ts';
 
 /** A record, with those that later told what became of it. */
 interface Episode {
@@ -95,6 +95,8 @@ function sentenceFor({ sequence, kind, name, event, damaged }: TimelineRecord): 
     }
     case 'end':
       return describeEnding(event);
+    case 'secret':
+      return describeSecretUse(event);
     case 'sign_in':
       return `${event.ok ? 'signed in' : 'failed to sign in'} by ${event.method}`;
     case 'note':

@@ -102,7 +102,10 @@ export const overview = z.object({
 });
 
 const flag = z.object({ source: z.string(), line: z.int(), rule: z.string(), reason: z.string(), hash: z.string() });
-export const permit = z.strictObject({ kind: z.enum(['rule', 'host', 'read', 'write', 'no-undo']), value: z.string() });
+export const permit = z.strictObject({
+  kind: z.enum(['rule', 'host', 'read', 'write', 'secret', 'no-undo']),
+  value: z.string(),
+});
 
 export const workspace = z.object({
   path: z.string(),

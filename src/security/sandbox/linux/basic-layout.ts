@@ -12,7 +12,7 @@ import { type Arrangement, type Layout, helperRules, rule, rules } from './layou
 import { DEVICES, SYSTEM_PATHS, allBut, readableByRootAlone, resolveShown } from './system.ts';
 
 /** The machine's own tree, most of it denied. The private home folder and temporary folder are named by variables. */
-export function basicLayout({ scope, environment }: SandboxOptions, { scratch }: Holder): Layout {
+export function basicLayout({ scope, environment }: SandboxOptions, { scratch, certificates }: Holder): Layout {
   const realHome = scope.folders.home;
   const [home, temporary] = [path.join(scratch, 'home'), path.join(scratch, 'tmp')];
   furnishHome(home, scope, environment, home);
@@ -26,7 +26,7 @@ export function basicLayout({ scope, environment }: SandboxOptions, { scratch }:
       .flatMap((root) => allBut(root, closed)),
   ];
   const fixed = [
-    ...rules('read', readable),
+    ...rules('read', [...readable, certificates]),
     ...rules('list', ['/etc']),
     ...rules('device', [...DEVICES, '/dev/ptmx', '/dev/pts/ptmx']),
     ...rules('share', [home, temporary]),
@@ -51,6 +51,7 @@ export function basicLayout({ scope, environment }: SandboxOptions, { scratch }:
       ],
       home: isInAny(roots, realHome) ? realHome : home,
       temporary,
+      certificates,
       readable: [...system, ...readable, '/bin', '/sbin', '/lib', '/proc'],
       scratch: [scratch, '/dev'],
     };

@@ -1,3 +1,4 @@
+import { CoverFiles } from './cover-files.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { isWithin } from '../../../base/paths.ts';
@@ -6,8 +7,9 @@ import { furnishHome, hostCaches } from '../private-home.ts';
 import { type Reach, isInAny, topmost } from '../reach.ts';
 import type { Allowance, SandboxOptions } from '../sandbox-types.ts';
 import { toolchainPaths } from '../toolchains.ts';
+import { GitWrapper, WRAPPER_FOLDER } from './git-wrapper.ts';
 import type { Holder } from './holder.ts';
-import { type Arrangement, type Layout, type RuleKind, helperRules, rule, rules } from './layout.ts';
+import { type Arrangement, type Layout, OWN_FOLDER, type RuleKind, helperRules, rule, rules } from './layout.ts';
 import { DEVICES, SYSTEM_PATHS, allBut, readableByRootAlone, resolveShown } from './system.ts';
 
 interface Mount {
@@ -33,7 +35,11 @@ export async function fullLayout({ scope, environment }: SandboxOptions, holder:
   const shown = resolveShown([...SYSTEM_PATHS, ...toolchainPaths(scope, environment)]);
   const ownPaths = topmost(privatePaths(scope.folders));
   const closed = [...readableByRootAlone(), ...ownPaths.filter((target) => isInAny(shown.roots, target))];
+  const git = new GitWrapper(path.join(scratch, 'control/git'), scope.workspace);
+  const coverFiles = new CoverFiles(path.join(scratch, 'control/covers'));
+  const certificates = `${OWN_FOLDER}/certificates`;
   const fixed: Mount[] = [
+    { kind: 'read', target: certificates, source: holder.certificates },
     { kind: 'share', target: home, source: path.join(scratch, 'home') },
     // Not the folder behind /tmp, since Landlock's rights belong to a folder wherever it is mounted.
     { kind: 'share', target: '/var/tmp', source: path.join(scratch, 'var') },
@@ -53,23 +59,28 @@ export async function fullLayout({ scope, environment }: SandboxOptions, holder:
       ...(isInAny(roots, '/tmp')
         ? []
         : [{ kind: 'share', target: '/tmp', source: path.join(scratch, 'tmp') } as const]),
-      ...fixed.filter(({ target, kind }) => kind === 'device' || !isInAny(roots, target)),
+      ...fixed.filter(({ target }) => isWithin('/dev', target) || !isInAny(roots, target)),
       ...[...spread(reach.read), ...reach.signposts].map((target): Mount => ({ kind: 'read', target })),
       ...spread(reach.write).map((target): Mount => ({
         kind: allowance.write?.includes(target) ? 'share' : 'write',
         target,
       })),
     ].sort((one, other) => one.target.length - other.target.length);
+    const wrapsGit = isInAny(roots, scope.workspace) && git.prepare(reach.ignored);
     const control = isInAny(roots, scratch) ? [path.join(scratch, 'control')] : [];
     return {
       rules: [
         ...mounts.flatMap((mount) => mountRules(mount, reach)),
         ...STREAM_LINKS,
+        ...(wrapsGit ? rule('read', WRAPPER_FOLDER, git.folder) : []),
         ...helperRules(allowance),
         ...rules('lock', reach.locked),
+        ...coverFiles.rulesFor(reach.covers),
         ...rules('hide', [...reach.ignored, ...reach.private, ...closed, ...control]),
       ],
       home,
+      certificates,
+      programs: wrapsGit ? WRAPPER_FOLDER : undefined,
       temporary: isInAny(reach.read, '/tmp') && !isInAny(reach.write, '/tmp') ? '/dev/shm' : '/tmp',
       readable: [...shown.roots, ...shown.links.map(({ name }) => name), '/proc'],
       scratch: ['/dev', ...(isWithin('/tmp', scope.workspace) ? [] : ['/tmp']), '/var/tmp'],

@@ -1,10 +1,12 @@
+import { namesOf } from '../../stand-ins/index.ts';
+import { explainRejection, watchForCopies } from '../../stand-ins/labels.ts';
 import { WriteLog } from './write-log.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import { enclosingWorktree } from '../../protection/git-layout.ts';
 import { explainDenials } from '../denials.ts';
-import { commandEnvironment, proxyVariables } from '../environment.ts';
+import { CERTIFICATE_VARIABLES, commandEnvironment, proxyVariables } from '../environment.ts';
 import { isInAny, overlaps, reachOf } from '../reach.ts';
 import { RunningCommands } from '../running.ts';
 import type {
@@ -85,6 +87,7 @@ class LinuxSandbox implements Sandbox {
   readonly #unconfined: Sandbox;
   readonly #running = new RunningCommands();
   #layout: Promise<Layout> | Layout | undefined;
+  #trusting: Promise<void> | undefined;
 
   constructor(options: SandboxOptions, proven: Proven, shortfall: Shortfall | undefined) {
     const { tier, abi, holder } = proven;
@@ -99,6 +102,7 @@ class LinuxSandbox implements Sandbox {
     const real = path.join(holder.scratch, 'tmp');
     this.temporary = { real, seenAs: tier === 'full' ? '/tmp' : real };
     this.writes = new WriteLog(path.join(holder.scratch, 'control/writes'));
+    options.standIns?.catalogue.follow(this.writes);
     this.#spares = new Spares(throughLauncher(holder.launcher));
     this.#unconfined = openUnconfined(options);
   }
@@ -139,13 +143,14 @@ class LinuxSandbox implements Sandbox {
   }
 
   async #launch(request: SpawnRequest, layout: Layout, forwards: OpenForwards): Promise<ConfinedProcess> {
-    const { scope, protection, limits } = this.#options;
+    const { scope, protection, limits, standIns } = this.#options;
     const { read = [], write = [] } = request.allowance ?? {};
-    const reach = reachOf(scope, protection, request);
+    const reach = reachOf(scope, protection, request, this.tier === 'full' ? standIns : undefined);
     const arrangement = layout.arrange(reach, { ...request.allowance, write: [...scope.grants.write, ...write] });
     const folder = isInAny([...reach.read, ...reach.write], scope.workspace) ? scope.workspace : arrangement.home;
     const policy = [...tierOptions(this.#proven), '--folder', folder, ...arrangement.rules, ...forwards.options];
     const env = commandEnvironment(this.#options, request, variablesOf(arrangement));
+    if (arrangement.programs) env.PATH = `${arrangement.programs}:${env.PATH}`;
     const missing = [...read, ...write].filter(
       (target) => !fs.existsSync(target) && !isInAny(reach.write, path.dirname(target)),
     );
@@ -160,13 +165,18 @@ class LinuxSandbox implements Sandbox {
     const held = this.tier === 'full' ? reach.locked : [];
     const check = mayWriteProject ? protection.watchCommand(reach.unlocked, held, this.writes) : undefined;
     const leave = this.writes.admit();
+    const hidden = reach.covers.length > 0 || standIns?.hasBindings ? (standIns?.secrets ?? []) : [];
+    const copies = watchForCopies(this.writes, hidden, scope.workspace);
     const finish = async (hasFailed = false): Promise<string[]> => {
+      const remarks = copies();
       leave(hasFailed);
-      return this.#notices((await check?.()) ?? []);
+      return [...remarks, ...this.#notices((await check?.()) ?? [])];
     };
     const start = request.output === 'inherit' ? asChild(this.#proven.guardian) : this.#spares.start;
     let launched: Launched;
     try {
+      const hasStandIns = reach.covers.length > 0 || standIns?.secrets.some(({ file }) => !file);
+      if (hasStandIns && standIns?.hasBindings) Object.assign(env, await this.#trustVariables(arrangement));
       launched = await launch({ start, policy, request, env, limits });
     } catch (error) {
       await finish();
@@ -188,7 +198,22 @@ class LinuxSandbox implements Sandbox {
       ownLoopback: this.tier === 'full',
       enclosingWorktree: () => enclosingWorktree(scope.workspace, scope.folders.home),
     };
-    return { ...launched, ended, explain: (output) => explainDenials(output, view) };
+    return {
+      ...launched,
+      ended,
+      explain: (output) => [
+        ...explainDenials(output, view),
+        ...explainRejection(output, namesOf(hidden.filter(({ file }) => !file || reach.covers.length > 0))),
+      ],
+    };
+  }
+
+  /** Makes commands trust the proxy's authority, beside all that the user trusts. */
+  async #trustVariables({ certificates }: Arrangement): Promise<Record<string, string>> {
+    const file = path.join(this.#proven.holder.certificates, 'trusted.pem');
+    await (this.#trusting ??= this.#options.network.trustedCertificates().then((text) => fs.writeFileSync(file, text)));
+    const names = CERTIFICATE_VARIABLES.filter((name) => name !== 'SSL_CERT_DIR');
+    return Object.fromEntries(names.map((name) => [name, path.join(certificates, 'trusted.pem')]));
   }
 
   #notices(interventions: readonly { readonly message: string }[]): string[] {

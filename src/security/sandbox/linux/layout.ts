@@ -3,6 +3,9 @@ import type { Reach } from '../reach.ts';
 import type { Allowance } from '../sandbox-types.ts';
 import { graphicsDevices } from './system.ts';
 
+/** Where the full tier shows Paddock's own files. It is below /dev, since no grant can cover that. */
+export const OWN_FOLDER = '/dev/paddock';
+
 /** How one tier presents the machine to the commands of one chat. */
 export interface Layout {
   /** Refuses with `sandbox_unavailable` a reach that the tier cannot hold. The allowance's `write` opens sockets too. */
@@ -13,6 +16,10 @@ export interface Arrangement extends Pick<View, 'readable' | 'scratch' | 'tempor
   /** The guardian's rules, in the order in which they apply. */
   readonly rules: readonly string[];
   readonly home: string;
+  /** Where commands find the certificates that they trust, once the proxy has its own. */
+  readonly certificates: string;
+  /** A folder to put first in PATH. */
+  readonly programs?: string | undefined;
 }
 
 export type RuleKind =
