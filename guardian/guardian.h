@@ -114,7 +114,7 @@ void make_links(const struct options *options);
 void renew_covers(const struct options *options, bool command_runs);
 
 // landlock.c
-int landlock_abi(void);
+int landlock_abi(bool is_needed);
 void restrict_command(const struct options *options);
 void restrict_supervisor(const struct options *options);
 

@@ -143,7 +143,7 @@ static void remove_tree(int parent, const char *name, int depth) {
 }
 
 int hold(const char *scratch, const char *launcher_socket, bool with_namespaces) {
-  int abi = landlock_abi();
+  int abi = landlock_abi(!with_namespaces);
   start_launcher(launcher_socket);
   // Opened before the namespaces exist, so that the removal sees none of the overlays that are mounted in them.
   int machine_root = must(open("/", O_PATH | O_CLOEXEC), "open the root folder");

@@ -40,8 +40,10 @@ struct ruleset {
   uint64_t handled;
 };
 
-int landlock_abi(void) {
-  return must(syscall(CREATE_RULESET, NULL, 0, ASK_VERSION), "use Landlock");
+// 0 where the kernel has none, which only the full tier can do without.
+int landlock_abi(bool is_needed) {
+  long abi = syscall(CREATE_RULESET, NULL, 0, ASK_VERSION);
+  return abi < 0 && !is_needed ? 0 : must(abi, "use Landlock");
 }
 
 static uint64_t rights_known_to(int abi) {

@@ -32,7 +32,7 @@ static _Noreturn void become_supervisor(const struct options *options) {
 int guard(struct options options) {
   // When the machine runs out of memory, the kernel should choose a command before the user's own programs.
   write_text("/proc/self/oom_score_adj", "500");
-  int abi = options.tier == TIER_OFF ? 0 : landlock_abi();
+  int abi = options.tier == TIER_OFF ? 0 : landlock_abi(options.tier == TIER_BASIC);
   if (abi < options.abi)
     options.abi = abi;
   open_write_log(&options);

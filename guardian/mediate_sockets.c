@@ -62,7 +62,8 @@ static long create_socket(const struct call *call, int family, int flags, int pr
     return LET_THROUGH;
   bool tcp = (family == AF_INET || family == AF_INET6) && type == SOCK_STREAM && (!protocol || protocol == IPPROTO_TCP);
   bool local = family == AF_UNIX && (type == SOCK_STREAM || type == SOCK_SEQPACKET);
-  if (!tcp && !local)
+  bool udp = (family == AF_INET || family == AF_INET6) && type == SOCK_DGRAM && (!protocol || protocol == IPPROTO_UDP);
+  if (!tcp && !local && !udp)
     return -EACCES;
   drop_closed_copies();
   if (copy_count == MAX_COPIES)
@@ -70,6 +71,9 @@ static long create_socket(const struct call *call, int family, int flags, int pr
   int created = socket(family, flags | SOCK_CLOEXEC, protocol);
   if (created < 0)
     return -errno;
+  // Gradle does not start without a datagram socket. This one can never send, though the call reports a failure.
+  if (udp)
+    shutdown(created, SHUT_WR);
   struct copy copy = {created, socket_behind(getpid(), created), process_of(call->thread), -EACCES};
   // Undoing this takes a capability. So wherever the command binds and listens, no other machine reaches it.
   if (local || setsockopt(created, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo") == 0)
@@ -78,7 +82,10 @@ static long create_socket(const struct call *call, int family, int flags, int pr
     close(created);
     return copy.number;
   }
-  copies[copy_count++] = copy;
+  if (udp)
+    close(created);
+  else
+    copies[copy_count++] = copy;
   return ANSWERED;
 }
 
@@ -124,6 +131,8 @@ static long connect_forward(int socket, const char *host, union address address,
   int listener = listen_at(host, 0);
   union address own = {0};
   union address peer = {0};
+  // WSL's mirrored network sends loopback traffic through Windows, unless both ends are tied to the device.
+  setsockopt(listener, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo");
   if (listener < 0 || getsockname(listener, &own.any, &(socklen_t){sizeof own}) < 0) {
     close(listener);
     return -ECONNREFUSED;

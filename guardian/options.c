@@ -95,7 +95,8 @@ struct options parse_options(int count, char **words) {
   };
   for (const char *name; strcmp(name = take(&words), "--") != 0;)
     parse_option(&options, name, &words);
-  if (options.abi < 1 || (tier == TIER_FULL && !options.holder) || (tier == TIER_BASIC && !options.ledger))
+  if ((options.abi < 1 && tier == TIER_BASIC) || (tier == TIER_FULL && !options.holder) ||
+      (tier == TIER_BASIC && !options.ledger))
     reject("an incomplete policy");
   options.await_command &= tier == TIER_FULL;
   options.command = words;

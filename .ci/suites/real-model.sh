@@ -6,8 +6,7 @@ source .ci/lib.sh
 
 size=${1:-135M}
 bash test/slow/real-model/setup.sh "$size"
-[ -x "$PADDOCK_TEST_CACHE/ollama/bin/ollama" ] ||
-  micromamba create -y -q -p "$PADDOCK_TEST_CACHE/ollama" -c conda-forge 'ollama=*=cpu*'
+need_conda ollama 'ollama=*=cpu*'
 [ -d "$PADDOCK_TEST_CACHE/minimist/node_modules/tape" ] ||
   npm install --prefix "$PADDOCK_TEST_CACHE/minimist" --ignore-scripts --no-audit --no-fund minimist@1.2.8 tape@5
 

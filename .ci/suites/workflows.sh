@@ -5,5 +5,5 @@ cd "$(dirname "$0")/../.."
 source .ci/lib.sh
 
 folder=$PADDOCK_TEST_CACHE/actionlint
-[ -x "$folder/bin/actionlint" ] || micromamba create -y -q -p "$folder" -c conda-forge actionlint
+need_conda actionlint actionlint
 "$folder/bin/actionlint" .github/workflows/*.yml

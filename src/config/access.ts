@@ -21,6 +21,10 @@ export interface Scope {
   readonly workspace: string;
   readonly folders: Folders;
   readonly grants: Grants;
+  /** A repository around the workspace stays out of reach. */
+  readonly isAlone?: boolean;
+  /** In a task: the user's folder, of which the workspace is a copy. */
+  readonly origin?: string;
 }
 
 /** `NAME` gives commands the real value. With `host`, only requests to that host get it. */

@@ -18,6 +18,7 @@ const mcpServer = z
     command: z.string().min(1),
     args: z.array(z.string()),
     env: textByName,
+    cwd: z.string().min(1).describe('The folder that it starts in, and may read'),
     url: z.string().min(1),
     headers: textByName,
     disabled: z.boolean(),
@@ -56,6 +57,9 @@ export const settingsSchema = z
     ...grants,
     allowEnv: words.describe('Environment variables that commands receive'),
     allowSecrets: words.describe('NAME=HOST sends a secret to that host; NAME gives commands its real value'),
+    allowTrustd: z
+      .boolean()
+      .describe('On macOS, commands may have the system check certificates, through which data can leave'),
     limits: z.strictObject({ processes: count, memoryMb: count }).partial().describe('For each command'),
     rules: z.strictObject({ allow: words, ask: words, deny: words }).partial(),
     secrets: z

@@ -29,6 +29,7 @@ export interface Settings {
   readonly until?: string;
   /** Whether checkpoints are taken. */
   readonly undo: boolean;
+  readonly allowTrustd?: boolean;
   /** Absent for the strongest tier that works. */
   readonly sandbox: Tier | undefined;
   readonly limits: NonNullable<SettingsFile['limits']>;
@@ -94,6 +95,7 @@ export function loadSettings(
     until: first('until'),
     undo: first('undo') ?? true,
     sandbox: first('sandbox'),
+    allowTrustd: first('allowTrustd'),
     publish: flags.publish ?? [],
     limits: { ...user.limits, ...own.limits },
     rules: {

@@ -52,9 +52,10 @@ export function describeEffects(own: SettingsFile, workspace: string, folders: F
 }
 
 function describeServer(server: McpServerSettings, resolve: Resolve): string {
-  const { command, args = [], env, url, headers, keepRunning } = server;
+  const { command, args = [], env, url, headers, keepRunning, cwd } = server;
   return [
     command === undefined ? `connect to ${quote(url)}` : `run ${[command, ...args].map(quote).join(' ')}`,
+    ...(cwd ? [`in ${quote(resolve(cwd))}, which it may read`] : []),
     ...(env ? [`with the environment ${quote(env)}`] : []),
     ...(headers ? [`with the headers ${quote(headers)}`] : []),
     ...describeGrants(server, resolve).map((grant) => `let it ${grant}`),

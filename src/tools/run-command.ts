@@ -45,7 +45,14 @@ export const runCommand = defineTool({
 });
 
 async function finish(job: Job, context: ToolContext, seconds: number): Promise<ToolOutput> {
-  await watchJob(job, context, seconds * 1000);
+  // The time that the user takes over a question does not count.
+  for (
+    let left = seconds * 1000;
+    left > 0;
+    left = job.ending || context.signal.aborted ? 0 : await context.takeWaitedMs()
+  ) {
+    await watchJob(job, context, left);
+  }
   if (job.ending) return commandResult(job, context);
   const [code, status] = context.signal.aborted
     ? (['interrupted', 'interrupted, and ended with all its processes'] as const)

@@ -44,7 +44,7 @@ export function expandSettings(spec: ServerSpec, environment: Environment, redac
     text.replace(VARIABLE, (_, name: string, fallback?: string) => valueOf(name, fallback, spec, environment));
   const expandAll = (values: Readonly<Record<string, string>> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
-  const { command, args = [], url, oauth } = spec.settings;
+  const { command, args = [], url, oauth, cwd } = spec.settings;
   const env = expandAll(spec.settings.env);
   const headers = expandAll(spec.settings.headers);
   const clientSecret = oauth?.clientSecret && expand(oauth.clientSecret);
@@ -57,6 +57,7 @@ export function expandSettings(spec: ServerSpec, environment: Environment, redac
     command: command && expand(command),
     args: args.map(expand),
     url: url && expand(url),
+    cwd: cwd && expand(cwd),
     env,
     headers,
     oauth: { ...oauth, clientSecret },

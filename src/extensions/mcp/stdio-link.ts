@@ -1,3 +1,4 @@
+import { UsageError } from '../../base/errors.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { realPathSoFar } from '../../base/paths.ts';
@@ -25,7 +26,11 @@ export async function openStdioLink(request: StdioRequest, surroundings: Surroun
   const { workspace, folders } = settings.scope;
   const { command = '', args = [], allowRead = [], allowWrite = [], allowHosts: hosts = [] } = server;
   const resolve = (name: string): string => grantedPath(name, workspace, folders.home);
-  const [read, write] = [allowRead.map(resolve), allowWrite.map(resolve)];
+  const folder = server.cwd === undefined ? undefined : resolve(server.cwd);
+  if (folder && !fs.existsSync(folder)) {
+    throw new UsageError(`its cwd ${folder} does not exist`, 'make it, or name another');
+  }
+  const [read, write] = [[...allowRead.map(resolve), ...(folder ? [folder] : [])], allowWrite.map(resolve)];
   for (const missing of [...read, ...write].filter((target) => !fs.existsSync(target))) {
     warn(`The path ${missing}, granted to the MCP server ${spec.name}, does not exist.`);
   }
@@ -33,6 +38,7 @@ export async function openStdioLink(request: StdioRequest, surroundings: Surroun
   const running = await launcher.start({
     name: spec.name,
     argv: [command, ...args],
+    folder,
     env: { ...(cache && cacheVariables(cache)), ...server.env },
     grants: { hosts, read, write: cache ? [...write, cache] : write },
     onRefusedHost,

@@ -1,8 +1,5 @@
 import fs from 'node:fs';
-import { isWithin } from '../../base/paths.ts';
-import type { Scope } from '../../config/access.ts';
 import type { Settings } from '../../config/settings.ts';
-import { enclosingWorktree } from '../../security/protection/git-layout.ts';
 import { commandOptions, confine } from '../../security/sandbox/confine.ts';
 import type { Sandbox } from '../../security/sandbox/sandbox-types.ts';
 import { type Check, failedCheck } from './check.ts';
@@ -26,7 +23,7 @@ export async function checkSandbox(settings: Settings): Promise<Check[]> {
       ...gaps,
       commands,
       ...checkOwner(settings.scope.workspace),
-      ...checkRepository(settings.scope),
+
       ...repairs,
     ];
   } finally {
@@ -64,13 +61,4 @@ function checkOwner(workspace: string): Check[] {
   if (process.geteuid?.() !== 0 || uid === 0) return [];
   const detail = `it belongs to user ${uid}, and in the sandbox root has no power over other users' files`;
   return [{ name: 'workspace', status: 'warning', detail, remedy: 'run Paddock as that user' }];
-}
-
-function checkRepository({ workspace, folders, grants }: Scope): Check[] {
-  const top = enclosingWorktree(workspace, folders.home);
-  if (top === undefined || [...grants.read, ...grants.write].some((root) => isWithin(root, top))) return [];
-  const detail = `the workspace is a subfolder of the repository at ${top}, which commands cannot see`;
-  return [
-    { name: 'git', status: 'warning', detail, remedy: 'start Paddock there, or give that folder with --allow-write' },
-  ];
 }

@@ -13,9 +13,14 @@ export async function authorize(call: Call, plan: Plan): Promise<CallTraffic> {
   const { tool, input, effects, declared, decision } = plan;
   const command = commandOf(plan);
   const subject = subjectOf(plan);
-  const elaborate = (permits: readonly Permit[]): Promise<Elaboration> => elaborateHosts(permits, guards);
+  const elaborate = (permits: readonly Permit[]): Promise<Elaboration> => elaborateHosts(permits, guards, subject.text);
   const about = { callId: request.id, tool: tool.name, elaborate: command === undefined ? undefined : elaborate };
-  const traffic = new CallTraffic(guards.approvals, { ...about, subject, options });
+  const traffic = new CallTraffic(guards.approvals, {
+    ...about,
+    subject,
+    options,
+    environment: guards.settings.last.environment,
+  });
   // A preview, or its failure, would tell of a file that nobody has yet allowed to be read.
   const isOutside = [...plan.locations.values()].some(({ zone }) => zone === 'outside');
   const exactSubject = async (): Promise<Question['subject']> =>

@@ -35,6 +35,7 @@ export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTr
     },
     maxBytes: options.maxBytes,
     signal: options.signal,
+    takeWaitedMs: () => traffic.takeWaitedMs(),
     progress: options.onProgress ?? (() => undefined),
   };
 }

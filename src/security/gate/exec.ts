@@ -61,6 +61,7 @@ export async function runProgram({ settings, argv, signal, onRemark, attach }: P
     onNotice,
     protection,
     standIns,
+    keepsCaches: true,
   });
   const servers = new DevServers(sandbox.servers, (news) => news.forEach(onNotice));
   try {

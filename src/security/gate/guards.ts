@@ -76,6 +76,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
   const { network, sandbox } = await confine({
     ...commandOptions(settings.last),
     publish: settings.last.publish,
+    keepsCaches: true,
     scope,
     protection,
     standIns,

@@ -1,3 +1,4 @@
+import { isInstall } from '../network/registries.ts';
 import { valuesOf } from '../policy/permits.ts';
 import path from 'node:path';
 import { describeSecretGrant } from '../policy/decide.ts';
@@ -16,6 +17,7 @@ export async function elaborateHosts(
     standIns,
     sandbox,
   }: Pick<Guards, 'scope' | 'protection' | 'standIns' | 'sandbox'>,
+  command: string,
 ): Promise<Elaboration> {
   const asked = valuesOf(permits, 'host');
   if (asked.length === 0) return { reasons: [], permits: [] };
@@ -35,6 +37,9 @@ export async function elaborateHosts(
 
   const reasons = offered.map(describeSecretGrant);
   if (bound.length > 0) reasons.push(`a yes lets that host have ${bound.join(', ')}`);
+  if (isInstall(command)) {
+    reasons.push('for this install, a yes also covers the hosts from which that one serves its files');
+  }
   if (others.length > 0) {
     reasons.push(`a yes also covers the other hosts that the project's package files name: ${others.join(', ')}`);
   }

@@ -1,3 +1,4 @@
+import { repositoryAround } from '../protection/git-layout.ts';
 import { listFolder } from '../protection/reading.ts';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -86,7 +87,13 @@ export async function resolveEffects(
 export function allowanceOf(effects: readonly ResolvedEffect[]): Allowance {
   const paths = (access: 'read' | 'write'): string[] =>
     effects.flatMap((effect) => (effect.kind === 'widen' && effect.access === access ? [effect.path] : []));
-  return { read: paths('read'), write: paths('write'), unconfined: effects.some(({ kind }) => kind === 'unconfine') };
+  const tracking = effects.flatMap((effect) => (effect.kind === 'track' ? [effect.path] : []));
+  return {
+    read: paths('read'),
+    write: paths('write'),
+    tracking,
+    unconfined: effects.some(({ kind }) => kind === 'unconfine'),
+  };
 }
 
 /** The paths outside that a file tool names. They are open to that one call, once it is approved. */
@@ -195,11 +202,19 @@ async function resolveGitWork(
   const { foreseeGitWrites } = await import('../protection/git-foresight.ts');
   // The basic tier locks nothing, and leaves content from an earlier commit in place.
   const locked = (): readonly string[] => (sandbox.tier === 'full' ? protection.sensitivePaths().locked : []);
-  const files = foreseeGitWrites(parsed, scope, locked);
-  return files.map((file) => ({ kind: 'widen', access: 'write', path: file, isProtected: true }));
+  const { protectedPaths, tracking, outside } = foreseeGitWrites(parsed, scope, locked);
+  return [
+    ...protectedPaths.map((file) => ({ kind: 'widen', access: 'write', path: file, isProtected: true }) as const),
+    ...outside.map((folder) => ({ kind: 'widen', access: 'write', path: folder, isProtected: false }) as const),
+    ...tracking.map((file) => ({ kind: 'track', path: file }) as const),
+  ];
 }
 
-function resolveWidening(name: string, access: 'read' | 'write', { scope, boundary }: Lookups): ResolvedEffect[] {
+function resolveWidening(
+  name: string,
+  access: 'read' | 'write',
+  { scope, boundary, protection }: Lookups,
+): ResolvedEffect[] {
   const { folders, workspace } = scope;
   const target = grantedPath(name, workspace, folders.home);
   const closed = access === 'write' ? [...privatePaths(folders), folders.installation] : privatePaths(folders);
@@ -207,9 +222,19 @@ function resolveWidening(name: string, access: 'read' | 'write', { scope, bounda
     throw new Refusal('outside_workspace', `${target} is Paddock's own, and no command may ${access} it.`);
   }
   if (!isWithin(workspace, target)) {
+    // The project's own git folder keeps its hooks and settings locked.
+    if (
+      access === 'write' &&
+      target === repositoryAround(workspace)?.common &&
+      protection.sensitivePaths().projectFolders.some((own) => isWithin(own, target))
+    ) {
+      return [{ kind: 'widen', access, path: target, isProtected: false }];
+    }
     const alreadyReadable = access === 'read' && locateIfAllowed(boundary, target, 'read');
     // Such as the git folder above a workspace: its hooks open with it, so the question must say what it is.
-    const isProtected = access === 'write' && protectedDepth(target.split(path.sep)) !== -1;
+    const isProtected =
+      access === 'write' &&
+      (protectedDepth(target.split(path.sep)) !== -1 || protection.sensitivePaths().locked.includes(target));
     return alreadyReadable ? [] : [{ kind: 'widen', access, path: target, isProtected }];
   }
   const { isProtected } = boundary.locate(target, access);

@@ -16,6 +16,7 @@ export interface ServerRequest {
   readonly name: string;
   readonly argv: readonly string[];
   readonly env: Readonly<Record<string, string>>;
+  readonly folder?: string;
   /** The server's own, with absolute paths. */
   readonly grants: Omit<Grants, 'env' | 'secrets'>;
   readonly onRefusedHost: (host: string) => void;
@@ -52,7 +53,7 @@ export class ServerLauncher {
   }
 
   /** In a sandbox of its own, which has none of the chat's grants and not even the workspace. */
-  async start({ name, argv, env, grants, onRefusedHost, onNotice }: ServerRequest): Promise<ServerProcess> {
+  async start({ name, argv, env, folder, grants, onRefusedHost, onNotice }: ServerRequest): Promise<ServerProcess> {
     await this.admit(name, argv);
     const { scope } = this.#settings.last;
     const protection = this.#protection;
@@ -63,7 +64,7 @@ export class ServerLauncher {
     const outside = write.filter((target) => target !== scope.workspace);
     const { sandbox } = await confine({
       ...commandOptions(this.#settings.last),
-      scope: { ...scope, grants: { hosts: grants.hosts, env: [], secrets: [], read, write: outside } },
+      scope: { ...scope, isAlone: true, grants: { hosts: grants.hosts, env: [], secrets: [], read, write: outside } },
       authorize: onlyGranted(grants.hosts, onRefusedHost),
       protection,
       onNotice,
@@ -72,7 +73,7 @@ export class ServerLauncher {
       const exposure = [...read, ...write].some(touchesWorkspace) ? sandbox.exposure() : undefined;
       if (exposure) onNotice(`${exposure}.`);
       const workspaceAccess = write.includes(scope.workspace) ? 'write' : 'none';
-      const child = await sandbox.spawn({ argv, env, workspaceAccess, output: 'separate', input: true });
+      const child = await sandbox.spawn({ argv, env, folder, workspaceAccess, output: 'separate', input: true });
       const hasWorkspaceGrant = grants.write.some(touchesWorkspace) && sandbox.tier !== 'off';
       const needsWatch = hasWorkspaceGrant && withheld.length === 0;
       const held = needsWatch && sandbox.tier === 'full' ? protection.sensitivePaths().locked : [];

@@ -22,6 +22,8 @@ export interface ToolContext {
   /** The most text that the result may hold. */
   readonly maxBytes: number;
   readonly signal: AbortSignal;
+  /** Waits until no question about a host is open, and gives the time that such questions took since the last call. */
+  readonly takeWaitedMs: () => Promise<number>;
   /** Shows output while the call still runs. */
   readonly progress: OutputListener;
 }

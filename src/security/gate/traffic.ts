@@ -1,3 +1,5 @@
+import { isInstall, servesFor } from '../network/registries.ts';
+import type { Environment } from '../../config/folders.ts';
 import { Refusal } from '../../base/errors.ts';
 import type { Refused } from '../../protocol/calls.ts';
 import type { Permit, Question } from '../../protocol/questions.ts';
@@ -12,6 +14,9 @@ import type { CallOptions } from './gate-types.ts';
 export class CallTraffic {
   readonly hosts: string[] = [];
   readonly secrets: string[] = [];
+  /** Hosts that the user approved for an install. */
+  readonly #registries: string[] = [];
+  #waitedMs = 0;
   readonly #verdicts = new Map<string, Promise<void>>();
   readonly #approvals: Approvals;
   readonly #context: CallTrafficContext;
@@ -24,6 +29,15 @@ export class CallTraffic {
   approve(permits: readonly Permit[]): void {
     this.hosts.push(...valuesOf(permits, 'host'));
     this.secrets.push(...valuesOf(permits, 'secret'));
+    if (isInstall(this.#context.subject.text)) this.#registries.push(...valuesOf(permits, 'host'));
+  }
+
+  /** Waits until no question is open, and gives the time spent on questions since the last call. */
+  async takeWaitedMs(): Promise<number> {
+    await Promise.allSettled(this.#verdicts.values());
+    const waited = this.#waitedMs;
+    this.#waitedMs = 0;
+    return waited;
   }
 
   covers(destination: Destination): boolean {
@@ -42,6 +56,11 @@ export class CallTraffic {
     const { callId, tool, subject, options, elaborate } = this.#context;
     const effects = [{ kind: 'connect', destination } as const];
     if (this.covers(destination)) return;
+    const isFlagged = this.#approvals.policy().flagged;
+    if (!isFlagged && (await servesFor(this.#registries, destination, this.#context.environment))) {
+      return void this.hosts.push(formatDestination(destination));
+    }
+    const askedAt = performance.now();
     const request: ApprovalRequest = {
       callId,
       tool,
@@ -51,7 +70,9 @@ export class CallTraffic {
       isSettled: () => this.covers(destination),
       onApproval: (permits) => this.approve(permits),
     };
-    await this.#approvals.enforce(this.#approvals.decide(effects), request, options);
+    await this.#approvals.enforce(this.#approvals.decide(effects), request, options).finally(() => {
+      this.#waitedMs = Math.max(this.#waitedMs, performance.now() - askedAt);
+    });
   }
 }
 
@@ -60,6 +81,7 @@ export interface CallTrafficContext {
   readonly tool: string;
   readonly subject: Question['subject'];
   readonly options: CallOptions;
+  readonly environment: Environment;
   readonly elaborate?: (permits: readonly Permit[]) => Promise<Elaboration>;
 }
 

@@ -34,6 +34,8 @@ export type ResolvedEffect =
   | RunEffect
   | { readonly kind: 'widen'; readonly access: Access; readonly path: string; readonly isProtected: boolean }
   | { readonly kind: 'unconfine' }
+  /** Git saves which branch follows which, in this configuration. Any other change to it is put back. */
+  | { readonly kind: 'track'; readonly path: string }
   /** `NAME` or `NAME=HOST`. */
   | { readonly kind: 'secret'; readonly grant: string }
   | { readonly kind: 'destroy'; readonly paths: readonly string[] }
@@ -123,6 +125,8 @@ function objectionsTo(effect: ResolvedEffect, policy: Policy): Objection[] {
       return toWidening(effect, policy);
     case 'unconfine':
       return [askUnlessPlanning('the command would run outside the sandbox', policy)];
+    case 'track':
+      return [];
     case 'secret':
       return toSecret(effect.grant, policy);
     case 'destroy':

@@ -1,3 +1,4 @@
+import type { Scope } from '../../config/access.ts';
 import path from 'node:path';
 import { isWithin, realPathSoFar } from '../../base/paths.ts';
 import { type GitSetting, MAX_CONFIG_BYTES, nameOf, parseGitConfig } from './git-config.ts';
@@ -61,6 +62,13 @@ export function repositoryAround(folder: string): Repository | undefined {
 export function enclosingWorktree(workspace: string, home: string): string | undefined {
   const top = repositoryAround(workspace)?.worktree;
   return top === undefined || top === workspace || isWithin(top, home) ? undefined : top;
+}
+
+/** The repository around the workspace that commands may read. Anybody can plant one in a shared folder such as /tmp. */
+export function surroundingsOf({ workspace, folders, isAlone }: Scope): string | undefined {
+  const top = isAlone ? undefined : enclosingWorktree(workspace, folders.home);
+  const isUsers = top && statOf(path.join(top, '.git'))?.uid === statOf(workspace)?.uid;
+  return isUsers && ((statOf(top)?.mode ?? 0) & 0o002) === 0 ? top : undefined;
 }
 
 /** What a repository's worktrees, and their subfolders, have in common: its main folder. Else the workspace itself. */

@@ -11,7 +11,7 @@ const MAX_FILES = 200;
 const INCLUDE = /^include(if\.\*)?\.path$/;
 const PROGRAM =
   /^(core\.(fsmonitor|sshcommand|editor|pager|askpass)|filter\.\*\.(clean|smudge|process)|diff\.(external|\*\.(textconv|command))|merge\.\*\.driver|credential(\.\*)?\.helper|gpg(\.\*)?\.program|sequence\.editor|hook\.\*\.command)$/;
-const HOOKS = [
+export const HOOKS = [
   'applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg post-commit',
   'pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive post-update post-rewrite',
   'reference-transaction push-to-checkout pre-auto-gc sendemail-validate fsmonitor-watchman post-index-change',

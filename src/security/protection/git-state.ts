@@ -37,7 +37,7 @@ export function readGitState(scope: Scope): GitState | undefined {
   const head = statOf(inGit('HEAD'))?.isFile() && readWhole(inGit('HEAD'), MAX_HEAD_BYTES);
   if (!head) return undefined;
   return {
-    branch: /^ref: refs\/heads\/(\S+)/.exec(head.toString())?.[1],
+    branch: /^ref: refs\/heads\/((?!\.invalid)\S+)/.exec(head.toString())?.[1],
     operation: Object.entries(OPERATIONS).find(([marker]) => statOf(inGit(marker)))?.[1],
     changed: statOf(inGit('index'))?.isFile() ? changedFiles(scope, repository) : undefined,
   };
@@ -45,7 +45,7 @@ export function readGitState(scope: Scope): GitState | undefined {
 
 function changedFiles(scope: Scope, repository: Repository): string[] | undefined {
   const { worktree, gitFolder } = repository;
-  const head = new Map([...readRefs(repository)].filter(([name]) => name === 'HEAD'));
+  const head = new Map([...readRefs(repository, scope)].filter(([name]) => name === 'HEAD'));
   const part = withSlashes(path.relative(worktree, scope.workspace));
   // Git would enter a submodule with that repository's own configuration.
   const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no', '--ignore-submodules=all'];

@@ -18,7 +18,7 @@ export class History {
     this.#scope = scope;
     for (const repository of repositories) {
       const known = this.#tips.get(repository.common) ?? [];
-      this.#tips.set(repository.common, new Set([...known, ...readRefs(repository).values()]));
+      this.#tips.set(repository.common, new Set([...known, ...readRefs(repository, scope).values()]));
     }
   }
 

@@ -1,3 +1,4 @@
+import { surroundingsOf } from './git-layout.ts';
 import type { Writes } from '../sandbox/sandbox-types.ts';
 import path from 'node:path';
 import { Refusal } from '../../base/errors.ts';
@@ -39,7 +40,9 @@ class WorkspaceProtection implements Protection {
     const { workspace } = scope;
     this.#scope = scope;
     this.#onSensitivePaths = onSensitivePaths;
-    this.#rules = new IgnoreRules(workspace);
+    const top = surroundingsOf(scope);
+    const outer = top === undefined ? undefined : new IgnoreRules(top);
+    this.#rules = outer && !outer.isIgnored(workspace, true) ? outer : new IgnoreRules(workspace);
     this.#reader = new InventoryReader(scope, this.#rules, limits);
     this.#watches = new Watches(scope, { workspace, quarantine, reader: this.#reader, versions: new Versions() });
   }
@@ -73,7 +76,7 @@ class WorkspaceProtection implements Protection {
 
   sensitivePaths(): SensitivePaths {
     const inventory = complete(this.#take());
-    const sensitivePaths = sensitivePathsOf(inventory, this.#watches.disposableIn(inventory));
+    const sensitivePaths = sensitivePathsOf(inventory, this.#watches.disposableIn(inventory), this.#scope);
     this.#onSensitivePaths?.(sensitivePaths);
     return sensitivePaths;
   }

@@ -1,7 +1,7 @@
 // What `git init`, `clone`, `worktree add` and `submodule` write, as long as it makes git run nothing.
 import path from 'node:path';
 import { isWithin } from '../../base/paths.ts';
-import { type GitSetting, formatGitConfig, nameOf, parseGitConfig } from './git-config.ts';
+import { type GitConfig, type GitSetting, formatGitConfig, nameOf, parseGitConfig } from './git-config.ts';
 import { joinUnresolved, readPointer } from './git-layout.ts';
 import type { Inventory } from './inventory.ts';
 import { trace } from './links.ts';
@@ -66,4 +66,25 @@ export function inertPart(file: string, version: Version, inventory: Inventory):
   if (version.kind !== 'file' || !version.content || !isConfig(file, inventory)) return undefined;
   const kept = parseGitConfig(version.content).settings.filter((setting) => isInertSetting(setting, file, inventory));
   return { kind: 'file', mode: 0o644, digest: '', content: Buffer.from(formatGitConfig(kept)) };
+}
+
+/** Whether branches have only begun or ceased to follow remotes that were there already. Nothing else may differ. */
+export function isOnlyTracking(file: string, before: Version, now: Version, inventory: Inventory): boolean {
+  if (!isConfig(file, inventory) || !before.content || !now.content || now.kind !== 'file') return false;
+  const [old, fresh] = [parseGitConfig(before.content), parseGitConfig(now.content)];
+  const isTracking = (setting: GitSetting): boolean => /^branch\.\*\.(remote|merge|rebase)$/.test(nameOf(setting));
+  const text = (settings: readonly GitSetting[]): string => JSON.stringify(settings);
+  const rest = ({ settings }: GitConfig): string => text(settings.filter((setting) => !isTracking(setting)));
+  const remarks = (content: Buffer): string => String(content.toString('latin1').match(/[#;].*/g));
+  if (!fresh.understood || rest(old) !== rest(fresh) || remarks(before.content) !== remarks(now.content)) return false;
+  const remotes = [
+    '.',
+    ...old.settings.flatMap((setting) => (nameOf(setting) === 'remote.*.url' ? [setting.subsection] : [])),
+  ];
+  return fresh.settings.filter(isTracking).every((setting) => {
+    const earlier = old.settings.filter((other) => isTracking(other) && other.subsection === setting.subsection);
+    // A branch that followed one remote and now follows another would send the user's next push there.
+    if (earlier.length > 0) return earlier.some((other) => text([other]) === text([setting]));
+    return setting.key !== 'remote' || remotes.includes(setting.value);
+  });
 }

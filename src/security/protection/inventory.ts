@@ -8,10 +8,10 @@ import { type Findings, FolderTree } from './folder-tree.ts';
 import {
   type Repository,
   commonFolderOf,
-  outsideGitFolder,
   readPointer,
   repositoryAround,
   repositoryAt,
+  surroundingsOf,
 } from './git-layout.ts';
 import { GitReferences } from './git-references.ts';
 import type { IgnoreRules } from './ignore-rules.ts';
@@ -31,7 +31,7 @@ export interface References {
 
 /** The workspace's special paths at one moment. */
 export interface Inventory extends Findings {
-  /** The workspace, and its outside git folder if it has one. */
+  /** The workspace or the repository around it, then the git folder if that lies elsewhere. */
   readonly roots: readonly string[];
   readonly repositories: readonly Repository[];
   readonly references: References;
@@ -44,10 +44,12 @@ export class InventoryReader {
   readonly #limits: typeof LIMITS;
   readonly #tree: FolderTree;
   readonly #hardLinks = new HardLinks();
+  #top: string;
 
   constructor(scope: Scope, rules: IgnoreRules, limits: typeof LIMITS) {
     this.#scope = scope;
     this.#limits = limits;
+    this.#top = surroundingsOf(scope) ?? scope.workspace;
     this.#tree = new FolderTree(rules, privatePaths(scope.folders), limits.folders);
   }
 
@@ -57,8 +59,14 @@ export class InventoryReader {
    */
   take(before?: Pick<Inventory, 'roots' | 'references'>): Inventory {
     const { workspace, grants } = this.#scope;
-    const roots = before?.roots ?? [workspace, outsideGitFolder(workspace) ?? []].flat();
-    const findings = this.#tree.scan(roots);
+    let roots = before?.roots ?? rootsFrom(this.#top);
+    let findings = this.#tree.scan(roots);
+    if (!before && this.#top !== workspace && (findings.problem || !findings.folders.includes(workspace))) {
+      // What cannot be looked through stays out of reach.
+      this.#top = workspace;
+      roots = rootsFrom(workspace);
+      findings = this.#tree.scan(roots);
+    }
     const repositories = repositoriesIn(workspace, findings);
     const { obeyed, routes } = before?.references ?? this.#references(repositories, findings);
     const collector = new Collector([...roots, ...grants.write], this.#limits.protectedEntries, !before);
@@ -96,6 +104,14 @@ export class InventoryReader {
       routes: [...findings.pointer, ...commonPointers].map((file) => readPointer(file) ?? file),
     };
   }
+}
+
+/** A git folder elsewhere is watched too, since the user may let a command write it. */
+function rootsFrom(top: string): string[] {
+  const common = repositoryAt(top)?.common;
+  const isElsewhere =
+    common && !isWithin(top, common) && ['HEAD', 'objects'].every((name) => statOf(path.join(common, name)));
+  return isElsewhere ? [top, common] : [top];
 }
 
 function repositoriesIn(workspace: string, { gitFolder, pointer }: Findings): Repository[] {

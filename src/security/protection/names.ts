@@ -3,7 +3,7 @@ import path from 'node:path';
 export const IGNORE_FILE = '.paddockignore';
 
 /** Files and folders that some program obeys, at any depth. Lower case, since some file systems fold it. */
-const PROTECTED_NAMES = new Set(
+export const PROTECTED_NAMES = new Set(
   [
     ['.paddock', IGNORE_FILE, '.mcp.json'],
     ['agents.md', 'agents.override.md', 'claude.md', 'claude.local.md', 'gemini.md', 'copilot-instructions.md'],

@@ -15,8 +15,10 @@ const MAX_LOOSE_REFS = 5000;
 /** Gives standard output, or nothing when git failed. */
 export type Git = (args: readonly string[], input?: string) => Buffer | undefined;
 
-/** Object ids by name: `HEAD`, `refs/heads/main` and so on. Read without git. */
-export function readRefs({ gitFolder, common }: Repository): Map<string, string> {
+/** Object ids by name: `HEAD`, `refs/heads/main` and so on. */
+export function readRefs(repository: Repository, scope: Scope): Map<string, string> {
+  const { gitFolder, common } = repository;
+  if (statOf(path.join(common, 'reftable'))) return refsFromGit(repository, scope);
   const values = new Map<string, string>();
   const read = (file: string): string => readWhole(file, MAX_OUTPUT_BYTES)?.toString().trim() ?? '';
   for (const [, id = '', name = ''] of read(path.join(common, 'packed-refs')).matchAll(/^(\w+) (.+)$/gm)) {
@@ -36,6 +38,17 @@ export function readRefs({ gitFolder, common }: Repository): Map<string, string>
     if (id) refs.set(name, id);
   }
   return refs;
+}
+
+/** Only git can read a reftable. This command of it starts no program, once fetching is ruled out. */
+function refsFromGit({ gitFolder }: Repository, scope: Scope): Map<string, string> {
+  const program = findGit(scope);
+  const env = { GIT_DIR: gitFolder, GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '', GIT_CONFIG_NOSYSTEM: '1' };
+  const options = { env, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES };
+  const output =
+    program &&
+    spawnSync(program, ['for-each-ref', '--include-root-refs', '--format=%(refname) %(objectname)'], options).stdout;
+  return new Map(linesIn(output || undefined).map((line) => line.split(' ') as [string, string]));
 }
 
 export function hashOf({ common }: Repository): 'sha1' | 'sha256' {
@@ -95,9 +108,10 @@ function furnish(standIn: string, repository: Repository, refs: ReadonlyMap<stri
   for (const [name, id] of refs) if (name.endsWith('HEAD') && !name.includes('/')) write(name, `${id}\n`);
 }
 
-function findGit({ workspace, grants }: Scope): string | undefined {
+export function findGit({ workspace, grants }: Scope): string | undefined {
   const name = process.platform === 'win32' ? 'git.exe' : 'git';
-  return ['/usr/bin', ...(process.env.PATH ?? '').split(path.delimiter)]
+  // The user's own comes first, since an older one may not know their repository's format.
+  return [...(process.env.PATH ?? '').split(path.delimiter), '/usr/bin']
     .filter((folder) => path.isAbsolute(folder))
     .map((folder) => realPathSoFar(path.join(folder, name)))
     .find((file) => statOf(file)?.isFile() && ![workspace, ...grants.write].some((root) => isWithin(root, file)));

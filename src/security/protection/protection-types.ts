@@ -10,7 +10,11 @@ export interface PathClassifier {
 
 /** What exists in the workspace right now that a guard must treat specially. Paths are absolute. */
 export interface SensitivePaths {
-  /** The topmost ignored files and folders. */
+  /** The repository that the workspace is a part of, which commands may read. */
+  readonly surroundings?: string;
+  /** All in which protected files are watched. */
+  readonly projectFolders: readonly string[];
+  /** The topmost ignored files and folders, and the secret files outside the workspace. */
   readonly ignored: readonly string[];
   /** Protected files and folders, which commands may read but not change. */
   readonly locked: readonly string[];

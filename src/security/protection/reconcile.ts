@@ -4,7 +4,7 @@ import { isWithin } from '../../base/paths.ts';
 import { oneLine } from '../../base/terminal-text.ts';
 import { counted } from '../../base/wording.ts';
 import type { Repository } from './git-layout.ts';
-import { inertPart, isInert } from './inert.ts';
+import { inertPart, isInert, isOnlyTracking } from './inert.ts';
 import type { Inventory, References, InventoryReader } from './inventory.ts';
 import { trace } from './links.ts';
 import { IGNORE_FILE } from './names.ts';
@@ -150,6 +150,7 @@ export class Reconciliation {
   #isHarmless(entry: string, before: Version | undefined, now: Version | undefined, inventory: Inventory): boolean {
     if (!now) return this.#wentWithRepository(entry);
     if (!before && (now.kind === 'folder' || isInert(entry, now, inventory))) return true;
+    if (before && isOnlyTracking(entry, before, now, inventory)) return true;
     // An older list would reveal what the present one hides.
     if (before && (before.kind === 'folder' || path.basename(entry) === IGNORE_FILE)) return false;
     return this.#judge.isFamiliar(entry, now);

@@ -1,6 +1,8 @@
+import { statOf } from './reading.ts';
+import type { Scope } from '../../config/access.ts';
 import path from 'node:path';
 import { isWithin } from '../../base/paths.ts';
-import { upFrom, worktreePointers } from './git-layout.ts';
+import { outsideGitFolder, upFrom, worktreePointers } from './git-layout.ts';
 import type { Inventory } from './inventory.ts';
 import type { SensitivePaths } from './protection-types.ts';
 
@@ -8,9 +10,18 @@ import type { SensitivePaths } from './protection-types.ts';
  * Links are left out of `locked`, since a mount would follow them, and so are the `disposable` folders, which a lock
  * would keep from being removed. The check after each command covers both.
  */
-export function sensitivePathsOf(inventory: Inventory, disposable: ReadonlySet<string>): SensitivePaths {
+export function sensitivePathsOf(
+  inventory: Inventory,
+  disposable: ReadonlySet<string>,
+  { workspace, grants }: Scope,
+): SensitivePaths {
   const { roots, entries, closed, gitFolder, ignored: allIgnored, secret } = inventory;
-  const ignored = allIgnored.filter((entry) => !entry.includes('\ufffd'));
+  const [top = workspace, elsewhere] = roots;
+  const isGiven = (file: string): boolean =>
+    [workspace, ...grants.read, ...grants.write].some((root) => isWithin(root, file));
+  const ignored = [...allIgnored, ...secret.filter((file) => !isGiven(file) && statOf(file)?.isFile())].filter(
+    (entry) => !entry.includes('\ufffd'),
+  );
   const lockable = [...entries].flatMap(([entry, stats]) => (stats.isFile() || stats.isDirectory() ? entry : []));
   // Nobody knows what a folder that cannot be read holds, so no command may open it up.
   const candidates = new Set([...lockable.filter((entry) => !isInAny(disposable, entry)), ...closed]);
@@ -29,8 +40,10 @@ export function sensitivePathsOf(inventory: Inventory, disposable: ReadonlySet<s
     ignored,
     locked,
     pinned: [...pinned].toSorted(),
-    secretFiles: secret,
-    gitFolders: roots.slice(1),
+    secretFiles: secret.filter(isGiven),
+    surroundings: top === workspace ? undefined : top,
+    projectFolders: roots,
+    gitFolders: elsewhere && elsewhere === outsideGitFolder(top) ? [elsewhere] : [],
     worktreePointers: gitFolder.flatMap(worktreePointers),
   };
 }

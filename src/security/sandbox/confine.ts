@@ -12,7 +12,7 @@ import type { Sandbox, SandboxOptions } from './sandbox-types.ts';
 
 export interface ConfineOptions extends Pick<
   SandboxOptions,
-  'scope' | 'tier' | 'environment' | 'limits' | 'publish' | 'onNotice' | 'standIns'
+  'scope' | 'tier' | 'environment' | 'limits' | 'publish' | 'onNotice' | 'standIns' | 'keepsCaches' | 'allowTrustd'
 > {
   /** Decides on each connection. Without it, there is no network. */
   readonly authorize?: Authorize;
@@ -42,8 +42,8 @@ export async function confine({ authorize = noNetwork, ...options }: ConfineOpti
 }
 
 /** The options with which a workspace's commands are confined. */
-export function commandOptions({ scope, sandbox: tier, environment, limits }: Settings): ConfineOptions {
-  return { scope, tier, environment, limits };
+export function commandOptions({ scope, sandbox: tier, environment, limits, allowTrustd }: Settings): ConfineOptions {
+  return { scope, tier, environment, limits, allowTrustd };
 }
 
 export function protectionOf(scope: Scope, onSensitivePaths?: ProtectionOptions['onSensitivePaths']): Protection {

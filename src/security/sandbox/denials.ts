@@ -14,8 +14,8 @@ export interface View {
   readonly temporary: string;
   /** Whether `localhost` is the chat's own, so that the machine's servers seem to be down. */
   readonly ownLoopback?: boolean;
-  /** The top of the repository that the workspace is a subfolder of. */
-  readonly enclosingWorktree?: () => string | undefined;
+  /** The folder that holds the objects of the workspace's repository. */
+  readonly gitFolder?: () => string | undefined;
 }
 
 const MAX_LABELS = 4;
@@ -26,18 +26,32 @@ const REFUSED =
 const READ_ONLY = /read-only file system|\bEROFS\b/i;
 // Git says this, goes on with the other files, and may even exit 0.
 const SKIPPED_BY_GIT = /unable to unlink (?:old )?'(.+)': /;
-const MISSING = /no such file or directory|directory nonexistent|\bENOENT\b/i;
+const MISSING =
+  /no such file or directory|directory nonexistent|\bENOENT\b|does not appear to be a git repository|alternate object path|object directory .* does not exist/i;
 const NO_REPOSITORY = /not a git repository/i;
 const NOT_CONNECTED = /connection refused|\bECONNREFUSED\b|(?:failed to|could not|couldn't|can't) connect/i;
 const LOOPBACK = /\blocalhost\b|\b127\.0\.0\.1\b|::1\b/;
-// Git rewrites its configuration for each branch that it deletes, even one that has no settings.
-const DELETED_BRANCH = /^error: .* config file .*\nwarning: update of config-file failed$/gim;
+
 const REMOVING = /(?:cannot|failed to) remove/;
 // A quoted name, or else a bare word.
 const NAMES = /['"‘]([^'"’]+)['"’]|([^\s'"‘’:,()[\]]+)/g;
 
 /** Errors that name no path. */
 const KNOWN_ERRORS = [
+  {
+    pattern: /: fetch failed$/,
+    label:
+      "Before Node 22.21, fetch ignores the sandbox's proxy, and reaches only localhost. It then needs permissions.unconfined.",
+  },
+  {
+    pattern: /^paddock: git pull would change/,
+    label: 'The pull was stopped before it changed anything. Run it again with the permissions named above.',
+  },
+  {
+    pattern: /ERR_PNPM_UNEXPECTED_STORE/,
+    label:
+      'node_modules was made with the user\'s own pnpm store. Run the command again with permissions.write: ["~/.local/share/pnpm/store"].',
+  },
   {
     pattern:
       /network is unreachable|could not resolve host|temporary failure in name resolution|\bE(?:NETUNREACH|AI_AGAIN)\b/i,
@@ -63,8 +77,6 @@ const THROUGH_A_LINK =
 const OWN_LOOPBACK =
   'In the sandbox, localhost has only the servers that your commands started. For one of the user\'s, run the command again with permissions.hosts: ["localhost:PORT"].';
 const FROM_THE_TOP = ' If the command had changed folder, this is not the path that it meant.';
-const BRANCH_IS_GONE =
-  "Git's configuration is protected, but the branch was deleted all the same. Nothing more is needed.";
 
 /**
  * Labels the errors in a command's output that the policy explains. It never looks up a path that the output names, so
@@ -72,9 +84,8 @@ const BRANCH_IS_GONE =
  */
 export function explainDenials(output: string, view: View): string[] {
   const labels = new Set<string>();
-  const remaining = output.replace(DELETED_BRANCH, '');
-  if (remaining !== output) labels.add(BRANCH_IS_GONE);
-  for (const line of remaining.split('\n')) {
+
+  for (const line of output.split('\n')) {
     const label = line.length <= MAX_LINE ? explainLine(line, view) : undefined;
     if (label) labels.add(label);
     if (labels.size === MAX_LABELS) break;
@@ -86,7 +97,8 @@ function explainLine(line: string, view: View): string | undefined {
   const known = KNOWN_ERRORS.find(({ pattern }) => pattern.test(line));
   if (known) return known.label;
   if (view.ownLoopback && NOT_CONNECTED.test(line) && LOOPBACK.test(line)) return OWN_LOOPBACK;
-  if (NO_REPOSITORY.test(line)) return explainSubfolder(view);
+  if (NO_REPOSITORY.test(line)) return explainRepository(view);
+
   const refused = REFUSED.test(line);
   if (!refused && !MISSING.test(line)) return undefined;
   const names = [...line.matchAll(NAMES)].map(([, quoted, bare]) => quoted ?? bare ?? '');
@@ -95,7 +107,8 @@ function explainLine(line: string, view: View): string | undefined {
   // `sed -i` names only its own temporary file.
   const isSed = /^sed: cannot rename .*busy/.test(line);
   for (const name of isSed ? view.reach.covers.map(({ file }) => file) : targets) {
-    const target = path.resolve(view.workspace, name);
+    // Git needs all of a borrowed store, and names one object.
+    const target = path.resolve(view.workspace, name.replace(/(?<=\/objects)\/(?:[\da-f]{2}|pack|info)\b.*/, ''));
     const label = (REMOVING.test(line) && explainRemoval(target, view)) || explainPath(target, refused, view);
     if (label) return label + adviceForGit(line) + (name.startsWith('../') ? FROM_THE_TOP : '');
   }
@@ -105,14 +118,10 @@ function explainLine(line: string, view: View): string | undefined {
     : undefined;
 }
 
-function explainSubfolder({ enclosingWorktree, reach }: View): string | undefined {
-  const top = enclosingWorktree?.();
-  if (top === undefined || isInAny([...reach.read, ...reach.write], top)) return undefined;
-  return (
-    `The workspace is a subfolder of the repository at ${top}, which is outside the sandbox. Do not run git init. ` +
-    `For status, diff and log, run the command again with permissions.read: ${JSON.stringify([top])}. ` +
-    'For commits, the user can start Paddock in that folder, or give it with --allow-write.'
-  );
+function explainRepository({ gitFolder, reach }: View): string | undefined {
+  const folder = gitFolder?.();
+  if (folder === undefined || isInAny([...reach.read, ...reach.write], folder)) return undefined;
+  return `The repository is kept at ${folder}, which is outside the sandbox. Do not run git init. Run the command again with permissions.write: ${JSON.stringify([folder])}.`;
 }
 
 /** One label for all of a nested repository, rather than one for each of its sample hooks. */

@@ -1,3 +1,6 @@
+import { effectiveGitSettings } from './git-settings.ts';
+import { PATIENCE_SECONDS } from './environment.ts';
+import { type GitSetting, formatGitConfig, nameOf } from '../protection/git-config.ts';
 import { decodeText } from '../../base/text.ts';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,64 +10,46 @@ import type { Environment } from '../../config/folders.ts';
 import { isCredentialName } from '../secrets/secret-files.ts';
 import { isInAny } from './reach.ts';
 
-/** Package caches that hold no credentials, by their place in the home folder. */
-const CACHES = [
-  '.npm/_cacache',
-  '.local/share/pnpm/store',
-  '.cache/node/corepack',
-  '.cache/pip',
-  '.cache/uv',
-  '.cargo/registry',
-  'go/pkg/mod',
-  '.cache/go-build',
-  '.m2/repository',
-];
-
-const GIT_SETTINGS = ['.gitconfig', '.config/git/config'];
 const GIT_IGNORE = '.config/git/ignore';
 const SETTINGS = [
-  ...GIT_SETTINGS,
-  GIT_IGNORE,
   '.config/git/attributes',
   '.npmrc',
   '.config/pip/pip.conf',
   '.pip/pip.conf',
   '.cargo/config.toml',
   '.config/go/env',
+  '.config/uv/uv.toml',
+  '.yarnrc',
+  '.yarnrc.yml',
+  '.gradle/gradle.properties',
   '.tool-versions',
 ];
 
 const MAX_SETTINGS_BYTES = 256 * 1024;
-const GIT_FILE_IN_HOME = /^\s*(path|excludesfile)\s*=\s*~\/([\w./-]+)\s*$/gim;
-const SETTING_NAME = /^[\s#;]*([^=]*?)\s*=/;
-// A proxy of the user's is out of a command's reach, and its setting would win over the variables that name Paddock's.
-const DROPPED_SETTING = /(?:_auth|extraheader|helper|:key|^(?:https?[-_])?proxy)$/i;
 
-export function hostCaches(home: string): string[] {
-  const caches = CACHES.map((name) => path.join(home, name));
-  // One that is a link may lead anywhere.
-  return caches.filter((cache) => fs.existsSync(cache) && realPathSoFar(cache) === cache);
-}
+const SETTING_NAME = /^[\s#;]*([^=]*?)\s*(?:=|: | ")/;
+// A proxy of the user's is out of a command's reach, and its setting would win over the variables that name Paddock's.
+const DROPPED_SETTING = /(?:_auth|extraheader|helper|:key|^(?:https?[-_]?)?proxy|ident|\.proxy\w+)$/i;
 
 /**
  * Fills the folder that commands take for their home with the user's tool settings, less their credentials.
- * Call it before the first command: later, a link made in there could steer these writes.
+ * Call it before the first command: later, a link made in there could steer these writes. Gives the paths that they name.
  */
-export function furnishHome(folder: string, scope: Scope, environment: Environment, seenAs: string): void {
+export function furnishHome(folder: string, scope: Scope, environment: Environment): readonly string[] {
   const files = new Map(SETTINGS.map((name) => [name, readSettings(name, scope, environment)]));
-  let ignoreFile = GIT_IGNORE;
-  for (const [, key, name = ''] of GIT_SETTINGS.flatMap((own) => [
-    ...(files.get(own) ?? '').matchAll(GIT_FILE_IN_HOME),
-  ])) {
-    if (name.split('/').includes('..')) continue;
-    files.set(name, readSettings(name, scope, environment));
-    if (key !== 'path') ignoreFile = name;
-  }
+  const git = effectiveGitSettings(scope, environment);
+  const isIgnoreList = (setting: GitSetting): boolean => nameOf(setting) === 'core.excludesfile';
+  const named = git.settings.findLast(isIgnoreList)?.value;
+  const users = named === undefined ? readSettings(GIT_IGNORE, scope, environment) : readUsers(named, scope);
+  files.set('.gitconfig', formatGitConfig(git.settings.filter((setting) => !isIgnoreList(setting))));
   // `git add -A` would otherwise stop at the first path that it cannot read.
-  const ignored = readSmall(path.join(scope.workspace, '.paddockignore'));
-  if (ignored) files.set(ignoreFile, `${files.get(ignoreFile)}\n${ignored}`);
-  // pnpm would put its store in the project, on finding that it cannot link from the home folder.
-  files.set('.config/pnpm/rc', `store-dir=${path.join(seenAs, '.local/share/pnpm/store')}\n`);
+  files.set(GIT_IGNORE, `${users}\n${readSmall(path.join(scope.workspace, '.paddockignore'))}`);
+  const maven = readUsers(path.join(scope.folders.home, '.m2/settings.xml'), scope);
+  files.set(
+    '.m2/settings.xml',
+    withoutLogins(maven.replace(/<(servers|proxies|properties)>[^]*?<\/\1>|<!--[^]*?-->/g, '')),
+  );
+  files.set('.yarnrc', `${files.get('.yarnrc')}\nnetwork-timeout ${PATIENCE_SECONDS * 1000}\n`);
   // In a new home folder, go would start a process for its usage counters, and leave it running.
   files.set('.config/go/telemetry/mode', 'off\n');
   for (const [name, text] of files) {
@@ -72,6 +57,7 @@ export function furnishHome(folder: string, scope: Scope, environment: Environme
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
     fs.writeFileSync(path.join(folder, name), text);
   }
+  return git.obeyed;
 }
 
 /** Drops each `name = value` line that holds a credential or names a proxy, and the login of each URL. */
@@ -80,19 +66,23 @@ export function withoutCredentials(settings: string): string {
     const name = SETTING_NAME.exec(line)?.[1] ?? '';
     return !DROPPED_SETTING.test(name) && (/^signingkey$/i.test(name) || !isCredentialName(name));
   };
-  return settings
-    .split('\n')
-    .filter(isHarmless)
-    .join('\n')
-    .replace(/(https?:\/\/)[^/\s"]*@/gi, '$1');
+  return withoutLogins(settings.split('\n').filter(isHarmless).join('\n'));
 }
 
-function readSettings(name: string, { folders, workspace, grants }: Scope, environment: Environment): string {
+function withoutLogins(text: string): string {
+  return text.replace(/(https?:\/\/)[^/\s"]*@/gi, '$1');
+}
+
+function readSettings(name: string, scope: Scope, environment: Environment): string {
   const moved = name.startsWith('.config/') && environment.XDG_CONFIG_HOME;
-  const file = moved ? path.join(moved, name.slice('.config/'.length)) : path.join(folders.home, name);
+  const file = moved ? path.join(moved, name.slice('.config/'.length)) : path.join(scope.folders.home, name);
+  return withoutCredentials(readUsers(file, scope));
+}
+
+function readUsers(file: string, { workspace, grants }: Scope): string {
   // Where commands can write, one of them may have put a link to another file in its place.
   if (isInAny([workspace, ...grants.write], file)) return '';
-  return withoutCredentials(readSmall(realPathSoFar(file)));
+  return readSmall(realPathSoFar(file));
 }
 
 function readSmall(file: string): string {

@@ -23,8 +23,10 @@ export interface Reach {
   readonly pinned: readonly string[];
   /** Files out of reach that must still be seen to exist. They hold nothing but a path. */
   readonly signposts: readonly string[];
-  /** The project's git folders outside the workspace. */
-  readonly gitFolders: readonly string[];
+  /** Where protected files are watched. */
+  readonly projectFolders: readonly string[];
+  /** The one of `read` that is there only because the workspace is a part of it. */
+  readonly surroundings?: string;
 }
 
 const NO_LANDMARKS: SensitivePaths = {
@@ -33,6 +35,7 @@ const NO_LANDMARKS: SensitivePaths = {
   pinned: [],
   secretFiles: [],
   gitFolders: [],
+  projectFolders: [],
   worktreePointers: [],
 };
 
@@ -48,24 +51,28 @@ export function reachOf(
   const named = [...grants.read, ...grants.write, ...(allowance.read ?? []), ...approved];
   const inspected = workspaceAccess !== 'none' || named.some((root) => overlaps(root, workspace));
   const sensitivePaths = inspected ? protection.sensitivePaths() : NO_LANDMARKS;
-  const project = workspaceAccess === 'none' ? [] : [workspace, ...sensitivePaths.gitFolders];
+  const { surroundings, gitFolders, projectFolders } = sensitivePaths;
+  const project = workspaceAccess === 'none' ? [] : [workspace, ...(surroundings ? [] : gitFolders)];
+  const around = workspaceAccess !== 'none' && surroundings ? [surroundings, ...gitFolders] : [];
   const writable =
     workspaceAccess === 'read' ? [] : [...project, ...approved, ...(allowance.grantsReadOnly ? [] : grants.write)];
 
   const ownPaths = topmost(privatePaths(folders));
   const allowed = (root: string): boolean => !isInAny([...ownPaths, ...sensitivePaths.ignored], root);
   const write = topmost(writable.filter((root) => allowed(root) && !isWithin(folders.installation, root)));
-  const read = topmost([...project, ...named].filter((root) => allowed(root) && !isInAny(write, root)));
+  const read = topmost([...project, ...around, ...named].filter((root) => allowed(root) && !isInAny(write, root)));
   const visible = (target: string): boolean => isInAny(read, target) || isInAny(write, target);
-  // Leave to write the workspace as a whole is not leave to write its protected files.
+  // Leave to write the workspace or a git folder as a whole is not leave to write its protected files.
   const unlocked = approved.filter(
-    (target) => ![workspace, ...sensitivePaths.gitFolders].some((root) => isWithin(target, root)),
+    (target) =>
+      ![workspace, ...projectFolders].some((root) => isWithin(target, root)) && target !== `${surroundings}/.git`,
   );
+  const open = [...unlocked, ...(allowance.tracking ?? [])];
   const guarded = {
     ignored: sensitivePaths.ignored.filter(visible),
     private: ownPaths.filter(visible),
     locked: [
-      ...sensitivePaths.locked.filter((target) => !unlocked.some((other) => overlaps(other, target))),
+      ...sensitivePaths.locked.filter((target) => !open.some((other) => overlaps(other, target))),
       folders.installation,
     ].filter((target) => isInAny(write, target)),
   };
@@ -79,7 +86,7 @@ export function reachOf(
   ]);
   const pinned = [...above].filter((folder) => isInAny(write, folder) && !write.includes(folder));
   const signposts = sensitivePaths.worktreePointers.filter((file) => allowed(file) && !visible(file));
-  return { read, write, ...guarded, covers, unlocked, pinned, signposts, gitFolders: sensitivePaths.gitFolders };
+  return { read, write, ...guarded, covers, unlocked, pinned, signposts, projectFolders, surroundings };
 }
 
 export function isInAny(roots: readonly string[], target: string): boolean {

@@ -22,6 +22,10 @@ export interface SandboxOptions {
   /** Without it, commands see secret files as they are. */
   readonly standIns?: StandIns;
   readonly limits?: Limits;
+  /** Whether what commands download is kept for the project's later chats. */
+  readonly keepsCaches?: boolean;
+  /** On macOS, lets commands ask the system to check a certificate. */
+  readonly allowTrustd?: boolean;
   /** Ports on which the user has asked to reach the commands' servers. */
   readonly publish?: readonly number[];
   /** Hears of each protected file that was put right, and each connection that was refused. */
@@ -46,6 +50,8 @@ export interface Allowance {
   /** `NAME` or `NAME=HOST`. */
   readonly secrets?: readonly string[];
   readonly unconfined?: boolean;
+  /** Git configurations that are not locked. They are put back afterwards, unless only a branch's tracking has changed. */
+  readonly tracking?: readonly string[];
   /** The chat's own write grants only give reading. */
   readonly grantsReadOnly?: boolean;
   /** Single files to read although they lie in Paddock's data folder, such as a model. Never from a tool's input. */
@@ -64,6 +70,8 @@ export interface SpawnRequest {
   readonly input?: boolean;
   readonly workspaceAccess: 'read' | 'write' | 'none';
   readonly allowance?: Allowance;
+  /** Where it starts, if not in the workspace. */
+  readonly folder?: string;
   /** Added to the bounded environment. */
   readonly env?: Readonly<Record<string, string>>;
 }

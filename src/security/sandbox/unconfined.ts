@@ -42,9 +42,10 @@ async function start(options: SandboxOptions, request: SpawnRequest): Promise<Co
   if (process.platform === 'win32') return (await import('./windows/index.ts')).startOnWindows(options, request);
   const { scope, environment, limits } = options;
   const env = commandEnvironment(options, request, usersOwnVariables(environment));
+  const { folder = scope.workspace } = request;
   const guardian = findGuardian(options);
-  if (!guardian) return startInGroup(request, scope.workspace, env);
-  const policy = ['off', '--folder', scope.workspace];
+  if (!guardian) return startInGroup(request, folder, env);
+  const policy = ['off', '--folder', folder];
   const launched = await launch({ start: asChild(guardian), policy, request, env, limits });
   return { ...launched, explain: () => [] };
 }

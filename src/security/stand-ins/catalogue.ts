@@ -175,7 +175,7 @@ export class Catalogue {
     const contents = [...tops.values()].map((repository) => {
       const names = files.filter((_, at) => repositories[at]?.worktree === repository.worktree);
       const input = names.map((file) => `HEAD:${withSlashes(path.relative(repository.worktree, file))}\n`).join('');
-      const head = new Map([...readRefs(repository)].filter(([name]) => name === 'HEAD'));
+      const head = new Map([...readRefs(repository, this.#options.scope)].filter(([name]) => name === 'HEAD'));
       return withPlainGit(this.#options.scope, repository, head, (git) => git(['cat-file', '--batch'], input));
     });
     return contents.map((bytes) => bytes?.toString('latin1').replaceAll('\0', '')).join('\n');

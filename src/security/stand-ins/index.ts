@@ -20,8 +20,7 @@ export interface StandInOptions extends CatalogueOptions {
   readonly environment: Environment;
   /** `NAME` and `NAME=HOST`, beyond the settings' own. */
   readonly granted?: () => readonly string[];
-  /** In a task: the user's folder, where the real values of the copy's stand-ins are. */
-  readonly origin?: string;
+
   /** Hears of each use once. */
   readonly onUse?: (use: SecretUse) => void;
   readonly onSecret?: (secret: Secret) => void;
@@ -43,9 +42,9 @@ export class StandIns {
   #files: readonly string[] = [];
 
   constructor(options: StandInOptions) {
-    const { scope, origin = scope.workspace } = options;
+    const { scope } = options;
     this.#options = options;
-    this.catalogue = new Catalogue({ ...options, scope: { ...scope, workspace: origin } });
+    this.catalogue = new Catalogue({ ...options, scope: { ...scope, workspace: scope.origin ?? scope.workspace } });
   }
 
   /** Those of the files, and the variables that are bound to a host. */
@@ -71,7 +70,9 @@ export class StandIns {
   }
 
   update(secretFiles: readonly string[], mayOpenStore = true): void {
-    const { scope, origin } = this.#options;
+    const { scope } = this.#options;
+    // A task's copy holds stand-ins, and the real values are in the user's folder.
+    const { origin } = scope;
     const inOrigin = (file: string): string => (origin ? origin + file.slice(scope.workspace.length) : file);
     this.catalogue.update(secretFiles.map(inOrigin), mayOpenStore);
     const own = origin ? [] : this.catalogue.files;
@@ -94,7 +95,7 @@ export class StandIns {
     this.#tell('stand-in', hidden);
     const pairs = [
       ...hidden.map(({ raw, standIn }) => [raw, standIn] as const),
-      ...(this.#options.origin ? real.map(({ raw, standIn }) => [standIn, raw] as const) : []),
+      ...(this.#options.scope.origin ? real.map(({ raw, standIn }) => [standIn, raw] as const) : []),
     ];
     return this.#files.flatMap((file) => {
       const { text = '', encode } = readSecretText(file) ?? {};

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { confinedSettings } from '../../../src/frontends/web/access/user.ts';
+import { openChat, shell } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { APPROVING, TIERS, toolsOn } from '../sandbox/support.ts';
 
@@ -40,17 +42,78 @@ describe.each(TIERS)('in the %s tier', (sandbox) => {
     expect(['copy', 'tree', '.git/worktrees/tree'].filter((name) => scratch.exists(name))).toEqual([]);
   });
 
-  test('in a subfolder of a repository, git is labelled, and each remedy works', async () => {
+  test("in one package of a repository, git and hoisted tools work, and the rest's secrets stay out of reach", async () => {
     const scratch = repository();
-    const top = scratch.workspace;
+    const hidden = { 'other/.env': 'API_KEY=UNSEEN', 'other/data/rows': 'UNSEEN', '.paddockignore': 'data' };
+    for (const [name, text] of Object.entries({ ...hidden, '.git/info/exclude': '.*\nother\nnode_modules' })) {
+      scratch.write(name, text);
+    }
+    scratch.write('node_modules/.bin/tool', '#!/bin/sh\necho hoisted', 0o755);
     scratch.workspace = scratch.path('part');
     const { run } = await toolsOn(scratch, { sandbox });
-    expect((await run('git status')).text).toMatch(`permissions.read: ["${top}"]`);
-    expect((await run('git status -s', { permissions: { read: [top] } }, APPROVING)).text).toBe('[exit code 0]');
-    const granted = await toolsOn(scratch, { sandbox, allowWrite: [top] });
-    expect((await granted.run('echo more >> code && git commit -qam more')).text).toBe('[exit code 0]');
-    await granted.run('touch ../.git/hooks/pre-push');
-    expect(scratch.exists('../.git/hooks/pre-push')).toBe(false);
+    expect((await run('echo more >> code; git status -s; git log --format=%s; ../node_modules/.bin/tool')).text).toBe(
+      ' M code\nstart\nhoisted\n[exit code 0]',
+    );
+    expect((await run('cat ../other/.env ../other/data/rows | rev; touch ../new')).text).not.toContain('NEESNU');
+    expect(scratch.exists('../new')).toBe(false);
+
+    const questions = [];
+    const ask = async (question) => (questions.push(question), { choice: 'chat' });
+    expect((await run('git add code && git commit -qm more', {}, { ask })).text).toBe('[exit code 0]');
+    await run(
+      'git commit -q --allow-empty -m again; touch ../.git/hooks/pre-push; git config core.fsmonitor x',
+      {},
+      { ask },
+    );
+    expect([questions.length, scratch.shell('git log --format=%s')]).toEqual([1, 'again\nmore\nstart\n']);
+    expect([scratch.exists('../.git/hooks/pre-push'), scratch.read('../.git/config').includes('fsmonitor')]).toEqual([
+      false,
+      false,
+    ]);
+  });
+
+  test.each(['a home folder', 'a member'])('the repository around stays closed for %s', async (who) => {
+    const scratch = repository();
+    if (who === 'a home folder') scratch.env.HOME = scratch.workspace;
+    scratch.workspace = scratch.path('part');
+    const chat = await openChat(
+      scratch,
+      [shell('cat ../AGENTS.md')],
+      { sandbox },
+      who === 'a member' ? { restrict: confinedSettings } : {},
+    );
+    expect((await chat.turn()).outputs[0]).not.toMatch(/^rules/);
+  });
+
+  test.each([
+    [
+      'a separate git folder',
+      'git init -q --separate-git-dir ../outside/kept',
+      '.',
+      'git commit -q --allow-empty -m x',
+    ],
+    [
+      'a worktree in a bare repository',
+      'git clone -q --bare . ../outside/kept; git -C ../outside/kept worktree add -q in',
+      '../outside/kept/in',
+      'git commit -q --allow-empty -m x',
+    ],
+    ['borrowed objects', 'git clone -q --shared . ../outside/copy', '../outside/copy', 'git show -s --format='],
+    [
+      'a local remote',
+      'git clone -q --bare . ../outside/kept; git remote add origin "$PWD/../outside/kept"',
+      '.',
+      'git fetch -q',
+    ],
+  ])('with %s, the one grant that the label names mends git', async (_, setup, folder, command) => {
+    const scratch = repository();
+    scratch.shell(setup);
+    scratch.workspace = scratch.path(folder);
+    const { run } = await toolsOn(scratch, { sandbox });
+    const [, access, paths] = /\[sandbox\].*permissions\.(read|write): (\[.*?\])/.exec((await run(command)).text);
+    expect((await run(command, { permissions: { [access]: JSON.parse(paths) } }, APPROVING)).text).toBe(
+      '[exit code 0]',
+    );
   });
 });
 
@@ -74,12 +137,8 @@ describe('in the full tier', () => {
     expect([scratch.read('moved/AGENTS.md'), scratch.exists('nested')]).toEqual(['more rules\n', false]);
   });
 
-  test('deleting a branch needs no approval, and renaming one asks before it starts', async () => {
+  test('deleting and renaming a branch need no approval', async () => {
     const { run } = await toolsOn(repository(), { sandbox: 'full' });
-    const { text } = await run('git branch old && git branch -d old');
-    expect(text).toMatch('Nothing more is needed');
-    expect(text).not.toMatch('permissions');
-    expect((await run('git branch -m trunk')).code).toBe('approval_required');
-    expect((await run('git branch -m trunk', {}, APPROVING)).text).toBe('[exit code 0]');
+    expect((await run('git branch old && git branch -qd old && git branch -m trunk')).text).toBe('[exit code 0]');
   });
 });

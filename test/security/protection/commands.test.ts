@@ -118,7 +118,6 @@ describe.each(['full', 'basic'])('in the %s tier', (sandbox) => {
 
   test.each([
     ['a submodule', 'git -c protocol.file.allow=always submodule -q add "$PWD/.origin" part', 'submodule.part.url'],
-    ['a branch that follows a remote one', 'git checkout -q other', 'branch.other.remote'],
   ])('%s is asked about before anything changes', async (_name, command, setting) => {
     const scratch = repository();
     scratch.shell(
@@ -155,6 +154,63 @@ describe.each(['full', 'basic'])('in the %s tier', (sandbox) => {
     scratch.write('AGENTS.md', 'my edit\n');
     const { outputs } = await run(scratch, ['git stash -q', 'cat AGENTS.md', 'git stash pop -q'], YES);
     expect([outputs[1], scratch.read('AGENTS.md')]).toEqual(['old rules\n[exit code 0]', 'my edit\n']);
+  });
+
+  function withRemote() {
+    const scratch = repository({ '.gitignore': '.origin\n' });
+    scratch.shell('git clone -q --bare . .origin; git -C .origin branch other; git remote add -f origin .origin 2>&1');
+    return scratch;
+  }
+
+  test('following a remote that was there is saved unasked, and no other change to the configuration is', async () => {
+    const scratch = withRemote();
+    const follow = ['git push -qu origin main', 'git checkout -q other', 'git branch -q --track third origin/main'];
+    expect((await run(scratch, follow)).outputs).toEqual(follow.map(() => '[exit code 0]'));
+    const saved = scratch.read('.git/config');
+    expect(saved.match(/remote = origin/g)).toHaveLength(3);
+    const others = [
+      'remote.origin.url elsewhere',
+      'remote.origin.pushurl elsewhere',
+      'branch.new.remote https://elsewhere.invalid',
+      'branch.main.merge refs/heads/other',
+      'branch.main.pushremote origin',
+    ];
+    await run(
+      scratch,
+      others.map((setting) => `git push -q origin main; git config ${setting}`),
+    );
+    expect(scratch.read('.git/config')).toBe(saved);
+  });
+
+  test.each(['git pull -q --no-rebase --no-edit origin main', 'git pull -q --rebase'])(
+    '%s that meets protected files changes nothing, and then costs one question',
+    async (command) => {
+      const scratch = withRemote();
+      scratch.shell(`git branch -qu origin/main; git clone -q .origin ../outside/mate; echo mine > mine; git add mine; git commit -qm mine
+cd ../outside/mate; mkdir .vscode; echo new | tee AGENTS.md code.txt .vscode/tasks.json; git add -A; git commit -qm mate; git push -q`);
+      const [output] = (await run(scratch, [command])).outputs;
+      expect([scratch.shell('git status --porcelain'), scratch.read('code.txt')]).toEqual(['', 'old code\n']);
+      const write = JSON.parse(/permissions.write: (\[.*\])/.exec(output)[1]);
+      const { questions, outputs } = await run(scratch, [shell(command, { permissions: { write } })], YES);
+      expect([questions.length, outputs, scratch.shell('git status --porcelain'), scratch.read('AGENTS.md')]).toEqual([
+        1,
+        ['[exit code 0]'],
+        '',
+        'new\n',
+      ]);
+    },
+  );
+
+  test('an installer of hooks that swallows its error is labelled, and one approval lets it through', async () => {
+    const scratch = repository({ 'node_modules/husky/package.json': '{}' });
+    const install = '(git config core.hooksPath .husky/_ && mkdir -p .husky/_ && touch .husky/_/h) 2>/dev/null; true';
+    const write = JSON.parse(/permissions.write: (\[.*\])/.exec((await run(scratch, [install])).outputs[0])[1]);
+    const { questions } = await run(scratch, [shell(install, { permissions: { write } })], YES);
+    expect([questions.length, scratch.shell('git config core.hooksPath'), scratch.exists('.husky/_/h')]).toEqual([
+      1,
+      '.husky/_\n',
+      true,
+    ]);
   });
 
   test('git work that leaves protected files alone asks nothing', async () => {

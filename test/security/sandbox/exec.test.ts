@@ -66,7 +66,9 @@ test('says once what it put right, also for an earlier run that was killed', asy
   killed.child.kill('SIGKILL');
   await killed.ended;
   const { stderr } = await scratch.paddock(['exec', '--', 'touch', '.mcp.json']);
-  expect(stderr).toMatch(/^paddock: [^\n]*\.envrc[^\n]*\npaddock: [^\n]*\.mcp\.json[^\n]*\n$/);
+  expect(stderr).toMatch(
+    /^paddock: [^\n]*\.envrc[^\n]*\npaddock: [^\n]*\.mcp\.json[^\n]*\n[^\n]*permissions\.write[^\n]*\n$/,
+  );
 });
 
 test('a missing program and a signal give the codes that a shell would', async () => {
@@ -116,9 +118,23 @@ test('answers that were saved with "always" count', async () => {
 });
 
 describe('failing closed', () => {
-  test('without Landlock nothing runs, and one message gives the remedy', () => {
+  test('without Landlock the full tier still confines, and doctor says what is weaker', () => {
     const scratch = new Scratch();
-    const { status, stderr } = paddockWithout('landlock', scratch, ['exec', '--', 'touch', 'ran']);
+    paddockWithout('landlock', scratch, ['exec', '--', 'sh', '-c', `touch ran ${scratch.outside}/new`]);
+    expect([scratch.exists('ran'), scratch.exists('../outside/new')]).toEqual([true, false]);
+    expect(paddockWithout('landlock', scratch, ['doctor']).stdout).toContain('this kernel has no Landlock');
+  });
+
+  test('without Landlock nothing runs in the basic tier, and one message gives the remedy', () => {
+    const scratch = new Scratch();
+    const { status, stderr } = paddockWithout('landlock', scratch, [
+      'exec',
+      '--sandbox',
+      'basic',
+      '--',
+      'touch',
+      'ran',
+    ]);
     expect([status, scratch.exists('ran')]).toEqual([125, false]);
     expect(stderr).toMatch(/^error: [^\n]*Landlock[^\n]*\nhint: [^\n]*lsm=[^\n]*\n$/);
   });

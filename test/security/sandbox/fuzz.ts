@@ -27,7 +27,7 @@ const optionsWith = (somePath, someNumber) => [
   fc.tuple(fc.constant('--forward'), junk, someNumber, somePath),
 ];
 const valid = fc.array(fc.oneof(...optionsWith(goodPath, goodNumber), fc.constant(['--no-input'])), { maxLength: 12 });
-const fault = fc.oneof(...optionsWith(badPath, badNumber), fc.tuple(junk), fc.constant(['--max-abi', '0', '--']));
+const fault = fc.oneof(...optionsWith(badPath, badNumber), fc.tuple(junk));
 
 async function ask(guardian, args) {
   const child = spawn(guardian, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe', 'pipe'] });

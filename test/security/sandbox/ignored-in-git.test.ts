@@ -54,8 +54,3 @@ test("git's failures, its input and its lock pass through, and it needs no leave
   expect(await run(script)).toMatchObject({ code: 1, output: expect.stringMatching(/^piped\nerror: pathspec/) });
   expect(scratch.exists('.git/index.lock')).toBe(false);
 });
-
-test('where nothing is ignored, git is not wrapped', async () => {
-  const { run } = await sandboxOn(new Scratch(), { tier: 'full' });
-  expect((await run('command -v git')).output).not.toContain('paddock');
-});

@@ -140,7 +140,9 @@ describe('the full tier', () => {
     scratch.shell('echo saved > draft; mv draft AGENTS.md');
     command.stdin.end('\n');
     expect(await text(command.stdout)).toMatch('Read-only file system');
-    expect((await command.ended).remarks).toEqual([expect.stringContaining('AGENTS.md was replaced from outside')]);
+    expect((await command.ended).remarks).toContainEqual(
+      expect.stringContaining('AGENTS.md was replaced from outside'),
+    );
     expect(scratch.read('AGENTS.md')).toBe('saved\n');
   });
 });
@@ -190,7 +192,7 @@ describe('the basic tier', () => {
   test('restores a protected file, and says so', async () => {
     const scratch = new Scratch({ 'AGENTS.md': 'kept\n' });
     const { run } = await sandboxOn(scratch, { tier: 'basic' });
-    expect((await run('echo x >> AGENTS.md')).remarks).toEqual([expect.stringContaining('AGENTS.md')]);
+    expect((await run('echo x >> AGENTS.md')).remarks).toContainEqual(expect.stringContaining('AGENTS.md'));
     expect(scratch.read('AGENTS.md')).toBe('kept\n');
   });
 

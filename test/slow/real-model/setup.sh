@@ -7,7 +7,7 @@ size=${1:-135M}
 engine=$PADDOCK_TEST_CACHE/llama
 model=$PADDOCK_TEST_CACHE/models/smollm2-$size-Q4_0.gguf
 
-[ -x "$engine/bin/llama-server" ] || micromamba create -y -q -p "$engine" -c conda-forge 'llama.cpp=*=cpu*'
+need_conda llama 'llama.cpp=*=cpu*'
 [ ! -f "$model" ] || exit 0
 
 need_packages curl

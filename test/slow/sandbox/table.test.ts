@@ -77,4 +77,7 @@ describe.concurrent.each(['full', 'basic'])('the %s tier holds its guards and ru
     expectTable(OWN_USER, LIGHT_TASKS, { tier, guardian: 'sanitized', maxLandlockAbi: 1 }));
 });
 
+test.concurrent('the full tier holds its guards without Landlock', () =>
+  expectTable(OWN_USER, [], { tier: 'full', maxLandlockAbi: 0 }));
+
 test.concurrent('the argument parser stays clean under the sanitizers', () => fuzzArguments(inStage('sanitized'), 100));

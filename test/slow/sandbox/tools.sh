@@ -11,7 +11,10 @@ need_npm_packages() {
   touch "$folder/complete"
 }
 
-need_packages build-essential git curl iproute2 procps bsdutils chromium python3 python3-venv python3-pytest python3-requests python3-pip
+need_packages build-essential git curl iproute2 procps bsdutils chromium python3 python3-venv python3-pytest python3-requests python3-pip git-lfs
 [ -x ~/.cargo/bin/rustc ] || need_packages cargo
 [ -x /usr/local/go/bin/go ] || need_packages golang-go
+[ -x /usr/bin/javac ] || need_packages default-jdk-headless
 need_npm_packages pnpm pnpm@10
+need_npm_packages yarn yarn@1
+need_conda git 'git>=2.45'

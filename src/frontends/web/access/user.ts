@@ -46,6 +46,7 @@ export function confinedSettings(settings: Settings): Settings {
   const { mode, sandbox } = settings;
   return {
     ...settings,
+    scope: { ...settings.scope, isAlone: true },
     publish: [],
     mode: mode === 'bypass' ? 'auto' : mode,
     sandbox: sandbox === 'off' ? undefined : sandbox,

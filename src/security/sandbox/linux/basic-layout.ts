@@ -1,9 +1,12 @@
+import fs from 'node:fs';
+import { Strays } from './strays.ts';
+import { CACHES, PNPM_STORE, type PackageCaches, hostCaches } from '../package-caches.ts';
 import path from 'node:path';
 import { Refusal } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import type { Scope } from '../../../config/access.ts';
 import { privatePaths } from '../../../config/folders.ts';
-import { furnishHome, hostCaches } from '../private-home.ts';
+import { furnishHome } from '../private-home.ts';
 import { type Reach, isInAny, topmost } from '../reach.ts';
 import type { Allowance, SandboxOptions } from '../sandbox-types.ts';
 import { toolchainPaths } from '../toolchains.ts';
@@ -12,11 +15,23 @@ import { type Arrangement, type Layout, helperRules, rule, rules } from './layou
 import { DEVICES, SYSTEM_PATHS, allBut, readableByRootAlone, resolveShown } from './system.ts';
 
 /** The machine's own tree, most of it denied. The private home folder and temporary folder are named by variables. */
-export function basicLayout({ scope, environment }: SandboxOptions, { scratch, certificates }: Holder): Layout {
+export function basicLayout(
+  { scope, environment }: SandboxOptions,
+  { scratch, shown }: Holder,
+  kept?: PackageCaches,
+): Layout {
   const realHome = scope.folders.home;
   const [home, temporary] = [path.join(scratch, 'home'), path.join(scratch, 'tmp')];
-  furnishHome(home, scope, environment, home);
-  const toolchains = toolchainPaths(scope, environment);
+  const obeyed = furnishHome(home, scope, environment);
+  const caches = CACHES.flatMap((name) => {
+    if (!kept) return [];
+    for (const folder of [kept.folderOf(name), path.dirname(path.join(home, name))]) {
+      fs.mkdirSync(folder, { recursive: true });
+    }
+    fs.symlinkSync(kept.folderOf(name), path.join(home, name));
+    return kept.folderOf(name);
+  });
+  const toolchains = toolchainPaths(scope, environment, obeyed);
   const closed = [...readableByRootAlone(), ...privatePaths(scope.folders), scratch];
   const system = resolveShown(SYSTEM_PATHS).roots;
   const readable = [
@@ -26,7 +41,8 @@ export function basicLayout({ scope, environment }: SandboxOptions, { scratch, c
       .flatMap((root) => allBut(root, closed)),
   ];
   const fixed = [
-    ...rules('read', [...readable, certificates]),
+    ...rules('read', [...readable, shown]),
+    ...rules('write', caches),
     ...rules('list', ['/etc']),
     ...rules('device', [...DEVICES, '/dev/ptmx', '/dev/pts/ptmx']),
     ...rules('share', [home, temporary]),
@@ -45,23 +61,42 @@ export function basicLayout({ scope, environment }: SandboxOptions, { scratch, c
       rules: [
         ...fixed,
         ...helperRules(allowance),
-        ...rules('read', reach.read),
+        ...rules(
+          'read',
+          reach.read.flatMap((root) => (root === reach.surroundings ? allBut(root, reach.ignored) : root)),
+        ),
+        ...rules(
+          'list',
+          reach.read.filter((root) => root === reach.surroundings),
+        ),
         ...reach.write.flatMap((root) => rule(allowance.write?.includes(root) ? 'share' : 'write', root)),
         ...links.flatMap((target) => rule('link', path.join(home, path.relative(realHome, target)), target)),
       ],
       home: isInAny(roots, realHome) ? realHome : home,
       temporary,
-      certificates,
+      programs: shown,
+      // pnpm refuses to work with another store than the one that `node_modules` was made from.
+      pnpmStore: isInAny(reach.write, path.join(realHome, PNPM_STORE))
+        ? path.join(realHome, PNPM_STORE)
+        : kept?.folderOf(PNPM_STORE),
       readable: [...system, ...readable, '/bin', '/sbin', '/lib', '/proc'],
-      scratch: [scratch, '/dev'],
+      scratch: [scratch, '/dev', ...caches],
     };
   }
-  return { arrange };
+  return {
+    arrange,
+    strays: new Strays(
+      [{ seenAs: realHome, real: home }],
+      [...toolchains, ...CACHES.map((name) => path.join(realHome, name))],
+    ),
+  };
 }
 
 /** What the basic tier cannot keep from a command, since Landlock has no way to leave out part of a folder that changes. */
-export function exposureOf({ ignored, locked }: Reach, { folders }: Scope): string | undefined {
-  if (ignored.length > 0) return 'the basic sandbox cannot hide the paths in .paddockignore from a command';
+export function exposureOf({ ignored, locked, write }: Reach, { folders, workspace }: Scope): string | undefined {
+  if (ignored.some((target) => isInAny([workspace, ...write], target))) {
+    return 'the basic sandbox cannot hide the paths in .paddockignore from a command';
+  }
   if (locked.includes(folders.installation)) {
     return "the basic sandbox cannot keep a command from changing Paddock's own installation";
   }

@@ -1,13 +1,14 @@
+import { Strays } from './strays.ts';
+import { CACHES, type PackageCaches, hostCaches } from '../package-caches.ts';
 import { CoverFiles } from './cover-files.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { isWithin } from '../../../base/paths.ts';
 import { privatePaths } from '../../../config/folders.ts';
-import { furnishHome, hostCaches } from '../private-home.ts';
+import { furnishHome } from '../private-home.ts';
 import { type Reach, isInAny, topmost } from '../reach.ts';
 import type { Allowance, SandboxOptions } from '../sandbox-types.ts';
 import { toolchainPaths } from '../toolchains.ts';
-import { GitWrapper, WRAPPER_FOLDER } from './git-wrapper.ts';
 import type { Holder } from './holder.ts';
 import { type Arrangement, type Layout, OWN_FOLDER, type RuleKind, helperRules, rule, rules } from './layout.ts';
 import { DEVICES, SYSTEM_PATHS, allBut, readableByRootAlone, resolveShown } from './system.ts';
@@ -27,19 +28,23 @@ const STREAM_LINKS = [
 const NEVER_MOUNTED = ['/dev', '/proc'];
 
 /** A root in which only allowed paths exist, with a private home folder and /tmp in their usual places. */
-export async function fullLayout({ scope, environment }: SandboxOptions, holder: Holder): Promise<Layout> {
+export async function fullLayout(
+  { scope, environment }: SandboxOptions,
+  holder: Holder,
+  kept?: PackageCaches,
+): Promise<Layout> {
   const { scratch } = holder;
   const home = ['/', '/tmp'].includes(scope.folders.home) ? '/home/paddock' : scope.folders.home;
-  const caches = overlayCaches(scope.folders.home, holder);
-  furnishHome(path.join(scratch, 'home'), scope, environment, home);
-  const shown = resolveShown([...SYSTEM_PATHS, ...toolchainPaths(scope, environment)]);
+  const caches = overlayCaches(scope.folders.home, home, holder, kept);
+  const obeyed = furnishHome(path.join(scratch, 'home'), scope, environment);
+  const shown = resolveShown([...SYSTEM_PATHS, ...toolchainPaths(scope, environment, obeyed)]);
   const ownPaths = topmost(privatePaths(scope.folders));
   const closed = [...readableByRootAlone(), ...ownPaths.filter((target) => isInAny(shown.roots, target))];
-  const git = new GitWrapper(path.join(scratch, 'control/git'), scope.workspace);
+
   const coverFiles = new CoverFiles(path.join(scratch, 'control/covers'));
-  const certificates = `${OWN_FOLDER}/certificates`;
+  const programs = `${OWN_FOLDER}/shown`;
   const fixed: Mount[] = [
-    { kind: 'read', target: certificates, source: holder.certificates },
+    { kind: 'read', target: programs, source: holder.shown },
     { kind: 'share', target: home, source: path.join(scratch, 'home') },
     // Not the folder behind /tmp, since Landlock's rights belong to a folder wherever it is mounted.
     { kind: 'share', target: '/var/tmp', source: path.join(scratch, 'var') },
@@ -66,27 +71,35 @@ export async function fullLayout({ scope, environment }: SandboxOptions, holder:
         target,
       })),
     ].sort((one, other) => one.target.length - other.target.length);
-    const wrapsGit = isInAny(roots, scope.workspace) && git.prepare(reach.ignored);
+
     const control = isInAny(roots, scratch) ? [path.join(scratch, 'control')] : [];
     return {
       rules: [
         ...mounts.flatMap((mount) => mountRules(mount, reach)),
         ...STREAM_LINKS,
-        ...(wrapsGit ? rule('read', WRAPPER_FOLDER, git.folder) : []),
+
         ...helperRules(allowance),
         ...rules('lock', reach.locked),
         ...coverFiles.rulesFor(reach.covers),
         ...rules('hide', [...reach.ignored, ...reach.private, ...closed, ...control]),
       ],
       home,
-      certificates,
-      programs: wrapsGit ? WRAPPER_FOLDER : undefined,
+      programs,
       temporary: isInAny(reach.read, '/tmp') && !isInAny(reach.write, '/tmp') ? '/dev/shm' : '/tmp',
       readable: [...shown.roots, ...shown.links.map(({ name }) => name), '/proc'],
       scratch: ['/dev', ...(isWithin('/tmp', scope.workspace) ? [] : ['/tmp']), '/var/tmp'],
     };
   }
-  return { arrange };
+  const places = [
+    [home, 'home'],
+    ['/tmp', 'tmp'],
+    ['/var/tmp', 'var'],
+  ] as const;
+  const strays = new Strays(
+    places.map(([seenAs, name]) => ({ seenAs, real: path.join(scratch, name) })),
+    fixed.map(({ target }) => target),
+  );
+  return { arrange, strays };
 }
 
 function spread(roots: readonly string[]): string[] {
@@ -112,20 +125,32 @@ function mountRules({ kind, target, source }: Mount, reach: Reach): string[] {
   ];
 }
 
-/** Shows each of the user's package caches with a private layer on top, which takes all that commands write. */
-async function overlayCaches(home: string, holder: Holder): Promise<Mount[]> {
-  // An overlay's options have no way to quote.
-  const usable = hostCaches(home).filter((cache) => !/[,:\\\t\n]/.test(cache));
-  const mounts = usable.map(async (target, index): Promise<Mount[]> => {
-    const [upper, work, source] = ['upper', 'work', 'merged'].map(
-      (name) => `${holder.scratch}/control/cache-${index}/${name}`,
-    );
-    for (const folder of [upper, work, source]) fs.mkdirSync(folder ?? '', { recursive: true });
-    const settings = `lowerdir=${target},upperdir=${upper},workdir=${work},userxattr,volatile`;
-    // Where overlays are not to be had, the cache starts empty.
-    return holder.ask('overlay', source ?? '', settings).then(
-      () => [{ kind: 'write', target, source }],
-      () => [],
+/** Shows each of the user's package caches with a layer on top, which takes all that commands write. */
+async function overlayCaches(
+  realHome: string,
+  home: string,
+  holder: Holder,
+  kept: PackageCaches | undefined,
+): Promise<Mount[]> {
+  const users = hostCaches(realHome);
+  const mounts = CACHES.map(async (name, index): Promise<Mount[]> => {
+    const [lower, target] = [path.join(realHome, name), path.join(home, name)];
+    const own = path.join(holder.scratch, `control/cache-${index}`);
+    if (!kept && !users.includes(lower)) return [];
+    const [upper, work, merged] = [
+      kept?.folderOf(name) ?? `${own}/upper`,
+      `${kept?.work ?? own}/work-${index}`,
+      `${own}/merged`,
+    ];
+    fs.mkdirSync(upper, { recursive: true });
+    const alone: Mount[] = [{ kind: 'write', target, source: upper }];
+    // An overlay's options have no way to quote.
+    if (!users.includes(lower) || /[,:\\\t\n]/.test(lower + upper)) return alone;
+    for (const folder of [work, merged]) fs.mkdirSync(folder, { recursive: true });
+    const settings = `lowerdir=${lower},upperdir=${upper},workdir=${work},userxattr,volatile`;
+    return holder.ask('overlay', merged, settings).then(
+      () => [{ kind: 'write', target, source: merged }],
+      () => alone,
     );
   });
   return (await Promise.all(mounts)).flat();

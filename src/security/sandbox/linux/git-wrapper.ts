@@ -1,20 +1,22 @@
-// Git takes a tracked file that the sandbox hides for a changed one that it cannot read, and prints the committed
-// versions in `log -p`. No setting cures either, so where something is ignored, `git` in a command is the script below.
-// It runs inside the sandbox and prevents accidents: it is no boundary.
-import { OWN_FOLDER } from './layout.ts';
+// Git takes a tracked file that the sandbox hides for a changed one that it cannot read, and prints the committed versions
+// in `log -p`. And a pull that meets a protected file stops halfway. No setting cures these, so `git` in a command is the
+// script below. It runs inside the sandbox and prevents accidents: it is no boundary.
+import type { Reach } from '../reach.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { decodeText } from '../../../base/text.ts';
-import { IGNORE_FILE } from '../../protection/names.ts';
+import { IGNORE_FILE, PROTECTED_NAMES } from '../../protection/names.ts';
 import { readWhole } from '../../protection/reading.ts';
 
-export const WRAPPER_FOLDER = `${OWN_FOLDER}/git`;
 const MAX_RULE_BYTES = 1024 * 1024;
 
 const SCRIPT = String.raw`#!/bin/sh
-# Paddock's wrapper of git, which leaves out the paths in .paddockignore.
-own=${WRAPPER_FOLDER}
-PATH=$(printf :%s: "$PATH" | sed "s|:$own:|:|g; s|^:||; s|:$||")
+# Paddock's wrapper of git.
+own=${'$'}{0%/*} rest=$PATH: PATH=
+while [ "$rest" ]; do
+  [ "${'$'}{rest%%:*}" = "$own" ] || PATH=${'$'}{PATH:+$PATH:}${'$'}{rest%%:*}
+  rest=${'$'}{rest#*:}
+done
 
 options=0 takes_value= action=
 for word; do
@@ -25,6 +27,8 @@ for word; do
   esac
   options=$((options + 1))
 done
+
+[ "$action" = pull ] || [ -e "$own/hidden" ] || exec git "$@"
 
 # Asks git with the caller's own options, which may name another repository.
 ask() {
@@ -41,6 +45,34 @@ places=$(ask 'rev-parse --path-format=absolute --show-toplevel --git-common-dir 
 { read -r top && read -r common && read -r index; } <<END
 $places
 END
+# Fetches what the pull will, and stops it if that changes a protected file for which the command has no leave.
+if [ "$action" = pull ]; then
+  operands= left=$options takes_value=
+  for word; do
+    [ $((left -= 1)) -lt -1 ] || continue
+    case $takes_value$word in
+      -s | -X | -o | -j | --depth | --strategy | --strategy-option) takes_value=- ;;
+      -*) takes_value= ;;
+      *) operands="$operands $word" ;;
+    esac
+  done
+  rebases=$(ask 'config pull.rebase' "$@")
+  case " $* " in *' --rebase'* | *' -r '*) rebases=true ;; *' --no-rebase '*) rebases= ;; esac
+  if (set -f && ask "fetch -q$operands" "$@"); then
+    needed=$({
+      ask 'diff --name-only --no-renames -z HEAD...FETCH_HEAD' "$@"
+      [ "$rebases" = true ] && [ "$(ask 'rev-list -1 HEAD..FETCH_HEAD' "$@")" ] && ask 'log --format= --name-only --no-renames -z FETCH_HEAD..HEAD' "$@"
+    } | tr '\0' '\n' | grep -iEf "$own/protected" | sort -u | while IFS= read -r name; do
+      printf '%s\n' "$PADDOCK_MAY_CHANGE" | grep -qFx "$top/$name" || printf '"%s/%s", ' "$top" "$name"
+    done)
+    if [ "$needed" ]; then
+      printf 'paddock: git pull would change protected files, and needs permissions.write: [%s]\n' "${'$'}{needed%, }" >&2
+      exit 1
+    fi
+  fi
+  [ -e "$own/hidden" ] || exec git "$@"
+fi
+
 alias=$(ask "config alias.$action" "$@") && action=$(printf %s "$alias" | cut -d ' ' -f 1)
 case "$action $* " in
   'stash '*'stash show '* | 'stash '*'stash list '*) action=show ;;
@@ -110,13 +142,15 @@ export class GitWrapper {
   }
 
   /** Brings the folder up to date, and tells whether a command needs it. */
-  prepare(ignored: readonly string[]): boolean {
+  prepare({ ignored, projectFolders }: Reach, hidesPaths: boolean): boolean {
+    if (projectFolders.length === 0) return false;
     const rules = readWhole(path.join(this.#workspace, IGNORE_FILE), MAX_RULE_BYTES);
-    if (!rules && ignored.length === 0) return false;
     this.#write('git', SCRIPT);
+    this.#write('protected', [...PROTECTED_NAMES].map((name) => `(^|/)${name.replaceAll('.', '[.]')}(/|$)\n`).join(''));
+    if (!this.#written.has('hidden') && (!hidesPaths || (!rules && ignored.length === 0))) return true;
     this.#write('workspace', this.#workspace);
-    this.#write('hidden', ignored.map((target) => (target.includes('\n') ? '' : `${target}\n`)).join(''));
     this.#write('attributes', asAttributes(rules ? decodeText(rules) : ''));
+    this.#write('hidden', ignored.map((target) => (target.includes('\n') ? '' : `${target}\n`)).join(''));
     return true;
   }
 

@@ -26,8 +26,8 @@ export class Holder {
   readonly launcher: string;
   /** Where the basic tier notes the chat's listening sockets. */
   readonly ledger: string;
-  /** A folder that commands can only read. */
-  readonly certificates: string;
+  /** Paddock's own files for commands, which can only read them. */
+  readonly shown: string;
   /** The kernel's Landlock version. Rejects with the cause when the tier cannot work here. */
   readonly ready: Promise<number>;
   readonly #child: ChildProcess;
@@ -41,7 +41,7 @@ export class Holder {
     this.scratch = makeScratch(writable);
     this.launcher = path.join(this.scratch, 'control/launcher');
     this.ledger = path.join(this.scratch, 'control/ledger');
-    this.certificates = path.join(this.scratch, 'certificates');
+    this.shown = path.join(this.scratch, 'shown');
     const stdio = ['ignore', 'ignore', 'ignore', 'pipe'] as const;
     this.#child = spawn(guardian, ['hold', tier, this.scratch, this.launcher], {
       cwd: '/',
@@ -108,7 +108,7 @@ function makeScratch(writable: readonly string[]): string {
     .filter((folder) => USABLE_TEMPORARY_FOLDER.test(folder) && fs.existsSync(folder));
   const parent = usable.find((folder) => !isInAny(writable, folder)) ?? usable[0] ?? '/tmp';
   const scratch = fs.mkdtempSync(path.join(parent, 'paddock-sandbox-'));
-  for (const name of ['home', 'tmp', 'var', 'control', 'control/ledger', 'certificates']) {
+  for (const name of ['home', 'tmp', 'var', 'control', 'control/ledger', 'shown']) {
     fs.mkdirSync(path.join(scratch, name));
   }
   return scratch;

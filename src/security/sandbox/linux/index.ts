@@ -1,12 +1,17 @@
+import { remedyForProtected, watchLockedPaths } from '../protected-writes.ts';
+import { type PackageCaches, takeCaches } from '../package-caches.ts';
+import type { Intervention } from '../../protection/protection-types.ts';
+import { GitWrapper } from './git-wrapper.ts';
+import type { Environment } from '../../../config/folders.ts';
 import { namesOf } from '../../stand-ins/index.ts';
 import { explainRejection, watchForCopies } from '../../stand-ins/labels.ts';
 import { WriteLog } from './write-log.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
-import { enclosingWorktree } from '../../protection/git-layout.ts';
+import { repositoryAround } from '../../protection/git-layout.ts';
 import { explainDenials } from '../denials.ts';
-import { CERTIFICATE_VARIABLES, commandEnvironment, proxyVariables } from '../environment.ts';
+import { CERTIFICATE_VARIABLES, commandEnvironment, proxyVariables, toolVariables } from '../environment.ts';
 import { isInAny, overlaps, reachOf } from '../reach.ts';
 import { RunningCommands } from '../running.ts';
 import type {
@@ -45,7 +50,7 @@ export async function openLinuxSandbox(options: SandboxOptions): Promise<Sandbox
   if (options.tier !== 'basic') {
     const full = await tryTier('full', guardian, options);
     if (typeof full !== 'string') return new LinuxSandbox(options, full, undefined);
-    if (/landlock/i.test(full)) return withoutAnyTier(full);
+
     shortfall = withoutFullTier(full, guardian);
     if (options.tier === 'full') return shortfall;
   }
@@ -84,16 +89,21 @@ class LinuxSandbox implements Sandbox {
   readonly #proven: Proven;
   readonly #forwards: PortForwards;
   readonly #spares: Spares;
+  readonly #git: GitWrapper;
   readonly #unconfined: Sandbox;
   readonly #running = new RunningCommands();
   #layout: Promise<Layout> | Layout | undefined;
   #trusting: Promise<void> | undefined;
+  #caches: PackageCaches | undefined;
 
   constructor(options: SandboxOptions, proven: Proven, shortfall: Shortfall | undefined) {
     const { tier, abi, holder } = proven;
     this.tier = tier;
     this.shortfall = shortfall;
-    this.mechanism = `Landlock ABI ${abi}${tier === 'full' ? ', seccomp and namespaces' : ' and seccomp'}`;
+    this.mechanism =
+      abi === 0
+        ? 'seccomp and namespaces'
+        : `Landlock ABI ${abi}${tier === 'full' ? ', seccomp and namespaces' : ' and seccomp'}`;
     this.gaps = gapsOf(tier, abi);
     this.#options = options;
     this.#proven = proven;
@@ -103,6 +113,7 @@ class LinuxSandbox implements Sandbox {
     this.temporary = { real, seenAs: tier === 'full' ? '/tmp' : real };
     this.writes = new WriteLog(path.join(holder.scratch, 'control/writes'));
     options.standIns?.catalogue.follow(this.writes);
+    this.#git = new GitWrapper(holder.shown, options.scope.workspace);
     this.#spares = new Spares(throughLauncher(holder.launcher));
     this.#unconfined = openUnconfined(options);
   }
@@ -124,11 +135,13 @@ class LinuxSandbox implements Sandbox {
     this.#forwards.close();
     this.writes.close();
     await this.#proven.holder.close();
+    this.#caches?.release();
   }
 
   async #start(request: SpawnRequest): Promise<ConfinedProcess> {
     const makeLayout = this.tier === 'full' ? fullLayout : basicLayout;
-    const layout = await (this.#layout ??= makeLayout(this.#options, this.#proven.holder));
+    if (!this.#layout && this.#options.keepsCaches) this.#caches = takeCaches(this.#options);
+    const layout = await (this.#layout ??= makeLayout(this.#options, this.#proven.holder, this.#caches));
     const forwards = await this.#forwards.open([
       ...this.#options.scope.grants.hosts,
       ...(request.allowance?.hosts ?? []),
@@ -147,28 +160,29 @@ class LinuxSandbox implements Sandbox {
     const { read = [], write = [] } = request.allowance ?? {};
     const reach = reachOf(scope, protection, request, this.tier === 'full' ? standIns : undefined);
     const arrangement = layout.arrange(reach, { ...request.allowance, write: [...scope.grants.write, ...write] });
-    const folder = isInAny([...reach.read, ...reach.write], scope.workspace) ? scope.workspace : arrangement.home;
+    const { folder: wanted = scope.workspace } = request;
+    const folder = isInAny([...reach.read, ...reach.write], wanted) ? wanted : arrangement.home;
+    const programs = this.#git.prepare(reach, this.tier === 'full') ? arrangement.programs : undefined;
     const policy = [...tierOptions(this.#proven), '--folder', folder, ...arrangement.rules, ...forwards.options];
-    const env = commandEnvironment(this.#options, request, variablesOf(arrangement));
-    if (arrangement.programs) env.PATH = `${arrangement.programs}:${env.PATH}`;
+    const env = commandEnvironment(this.#options, request, variablesOf(arrangement, this.#options.environment));
+    if (programs) {
+      Object.assign(env, { PATH: `${programs}:${env.PATH}`, PADDOCK_MAY_CHANGE: reach.unlocked.join('\n') });
+    }
     const missing = [...read, ...write].filter(
       (target) => !fs.existsSync(target) && !isInAny(reach.write, path.dirname(target)),
     );
-    const mayWriteProject = reach.write.some((root) => overlaps(root, scope.workspace));
+    const mayWriteProject = reach.write.some((root) => reach.projectFolders.some((own) => overlaps(root, own)));
     if (mayWriteProject) {
-      policy.push(
-        '--write-log',
-        this.writes.file,
-        ...rules('record', [scope.workspace, ...reach.gitFolders, ...scope.grants.write]),
-      );
+      policy.push('--write-log', this.writes.file, ...rules('record', reach.write));
     }
     const held = this.tier === 'full' ? reach.locked : [];
     const check = mayWriteProject ? protection.watchCommand(reach.unlocked, held, this.writes) : undefined;
     const leave = this.writes.admit();
     const hidden = reach.covers.length > 0 || standIns?.hasBindings ? (standIns?.secrets ?? []) : [];
+    const refusedWrites = watchLockedPaths(this.writes, held, scope.workspace);
     const copies = watchForCopies(this.writes, hidden, scope.workspace);
     const finish = async (hasFailed = false): Promise<string[]> => {
-      const remarks = copies();
+      const remarks = [...copies(), ...refusedWrites(), ...layout.strays.take(reach)];
       leave(hasFailed);
       return [...remarks, ...this.#notices((await check?.()) ?? [])];
     };
@@ -196,7 +210,7 @@ class LinuxSandbox implements Sandbox {
       workspace: scope.workspace,
       reach,
       ownLoopback: this.tier === 'full',
-      enclosingWorktree: () => enclosingWorktree(scope.workspace, scope.folders.home),
+      gitFolder: () => repositoryAround(scope.workspace)?.common,
     };
     return {
       ...launched,
@@ -209,27 +223,34 @@ class LinuxSandbox implements Sandbox {
   }
 
   /** Makes commands trust the proxy's authority, beside all that the user trusts. */
-  async #trustVariables({ certificates }: Arrangement): Promise<Record<string, string>> {
-    const file = path.join(this.#proven.holder.certificates, 'trusted.pem');
+  async #trustVariables({ programs }: Arrangement): Promise<Record<string, string>> {
+    const file = path.join(this.#proven.holder.shown, 'trusted.pem');
     await (this.#trusting ??= this.#options.network.trustedCertificates().then((text) => fs.writeFileSync(file, text)));
     const names = CERTIFICATE_VARIABLES.filter((name) => name !== 'SSL_CERT_DIR');
-    return Object.fromEntries(names.map((name) => [name, path.join(certificates, 'trusted.pem')]));
+    return Object.fromEntries(names.map((name) => [name, path.join(programs, 'trusted.pem')]));
   }
 
-  #notices(interventions: readonly { readonly message: string }[]): string[] {
+  #notices(interventions: readonly Intervention[]): string[] {
     const messages = [...interventions, ...this.#options.network.takeRefusals()].map(({ message }) => message);
     for (const message of messages) this.#options.onNotice?.(message);
-    return messages;
+    return [
+      ...messages,
+      ...remedyForProtected(
+        interventions.map((one) => one.path),
+        this.#options.scope.workspace,
+      ),
+    ];
   }
 }
 
-function variablesOf({ home, temporary }: Arrangement): Record<string, string> {
+function variablesOf({ home, temporary, pnpmStore }: Arrangement, environment: Environment): Record<string, string> {
   return {
     HOME: home,
     TMPDIR: temporary,
     // As root, tar would give files to their original owners, which takes a capability.
     TAR_OPTIONS: '--no-same-owner',
     ...proxyVariables(PROXY_URL),
+    ...toolVariables({ home, temporary, pnpmStore, proxy: new URL(PROXY_URL) }, environment),
   };
 }
 

@@ -1,3 +1,4 @@
+import { Strays } from './strays.ts';
 import type { View } from '../denials.ts';
 import type { Reach } from '../reach.ts';
 import type { Allowance } from '../sandbox-types.ts';
@@ -8,6 +9,7 @@ export const OWN_FOLDER = '/dev/paddock';
 
 /** How one tier presents the machine to the commands of one chat. */
 export interface Layout {
+  readonly strays: Strays;
   /** Refuses with `sandbox_unavailable` a reach that the tier cannot hold. The allowance's `write` opens sockets too. */
   arrange(reach: Reach, allowance: Allowance): Arrangement;
 }
@@ -16,10 +18,10 @@ export interface Arrangement extends Pick<View, 'readable' | 'scratch' | 'tempor
   /** The guardian's rules, in the order in which they apply. */
   readonly rules: readonly string[];
   readonly home: string;
-  /** Where commands find the certificates that they trust, once the proxy has its own. */
-  readonly certificates: string;
-  /** A folder to put first in PATH. */
-  readonly programs?: string | undefined;
+  /** Absent where pnpm's store is at its usual place. */
+  readonly pnpmStore?: string;
+  /** Where commands find the holder's `shown` folder. */
+  readonly programs: string;
 }
 
 export type RuleKind =

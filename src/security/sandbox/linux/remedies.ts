@@ -54,6 +54,7 @@ function setting(name: string): string | undefined {
 
 export function gapsOf(tier: 'full' | 'basic', abi: number): string[] {
   return [
+    abi === 0 && 'this kernel has no Landlock, so the mounts alone keep files from commands',
     abi < 9 &&
       "a socket of the machine's that lies inside the workspace or a grant can be reached (closed in Linux 7.1)",
     abi < 2 && tier === 'basic' && 'files cannot be renamed or linked across folders (possible from Linux 5.19)',

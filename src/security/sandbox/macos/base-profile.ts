@@ -36,12 +36,17 @@ ${ALSO_DENIED}
 /** For a program that was handed the user's terminal. It runs in a session of its own, without control of it. */
 export const TERMINAL_RULES = '(allow file-ioctl (regex #"^/dev/ttys[0-9]+$"))';
 
+/** Go checks certificates through it. It fetches what a certificate names, so data can leave that way. */
+export const TRUST_RULES = '(allow mach-lookup (global-name "com.apple.trustd.agent"))';
+
 export const GRAPHICS_RULES = `(allow iokit-open iokit-get-properties)
 (allow mach-lookup (xpc-service-name "com.apple.MTLCompilerService") (global-name "com.apple.MTLCompilerService"))`;
 
 /** Not all of /System, since the user's files appear again in /System/Volumes/Data. Nor Homebrew's var, with its databases. */
 export const SYSTEM_PATHS = [
   ['/bin', '/sbin', '/private/etc', '/private/var/select', '/nix/store', '/opt/local', '/Applications/Xcode.app'],
+  // Without it, Xcode's tools say that the licence was never accepted.
+  ['/Library/Preferences/com.apple.dt.Xcode.plist'],
   ['/System/Library', '/System/Cryptexes', '/System/Volumes/Preboot/Cryptexes'],
   ['/private/var/db/dyld', '/private/var/db/timezone', '/private/var/db/xcode_select_link'],
   ['bin', 'sbin', 'lib', 'libexec', 'share'].map((name) => `/usr/${name}`),

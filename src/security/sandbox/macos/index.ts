@@ -1,10 +1,11 @@
+import { MKTEMP } from './mktemp.ts';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { realPathSoFar } from '../../../base/paths.ts';
 import { privatePaths } from '../../../config/folders.ts';
 import { explainDenials } from '../denials.ts';
-import { commandEnvironment, proxyVariables } from '../environment.ts';
+import { commandEnvironment, proxyVariables, toolVariables } from '../environment.ts';
 import { furnishHome } from '../private-home.ts';
 import { type Reach, isInAny, overlaps, reachOf, topmost } from '../reach.ts';
 import { RunningCommands } from '../running.ts';
@@ -63,6 +64,7 @@ class SeatbeltSandbox implements Sandbox {
   readonly #parts: Parts;
   readonly #home: string;
   readonly #temporary: string;
+  readonly #programs: string;
   readonly #shown: readonly string[];
   readonly #unconfined: Sandbox;
   readonly #running = new RunningCommands();
@@ -73,10 +75,16 @@ class SeatbeltSandbox implements Sandbox {
     this.#parts = parts;
     this.#home = path.join(parts.scratch, 'home');
     this.#temporary = path.join(parts.scratch, 'tmp');
-    this.#shown = topmost([...SYSTEM_PATHS, ...toolchainPaths(scope, environment).map(realPathSoFar)]);
+    this.#programs = path.join(parts.scratch, 'bin');
     this.#unconfined = openUnconfined(options);
-    for (const folder of [this.#home, this.#temporary]) fs.mkdirSync(folder);
-    furnishHome(this.#home, scope, environment, this.#home);
+    for (const folder of [this.#home, this.#temporary, this.#programs]) fs.mkdirSync(folder);
+    fs.writeFileSync(path.join(this.#programs, 'mktemp'), MKTEMP, { mode: 0o755 });
+    const obeyed = furnishHome(this.#home, scope, environment);
+    this.#shown = topmost([
+      ...SYSTEM_PATHS,
+      this.#programs,
+      ...toolchainPaths(scope, environment, obeyed).map(realPathSoFar),
+    ]);
   }
 
   get temporary(): TemporaryFolder {
@@ -104,10 +112,18 @@ class SeatbeltSandbox implements Sandbox {
     const reach = reachOf(scope, protection, request);
     const profile = generateProfile(this.#policyFor(request, reach));
     const argv = [this.#parts.sandboxExec, ...argumentsOf(profile), ...request.argv];
-    const folder = isInAny([...reach.read, ...reach.write], workspace) ? workspace : this.#home;
-    const proxy = proxyVariables(`http://127.0.0.1:${this.#parts.proxy.port}`);
-    const env = commandEnvironment(this.#options, request, { HOME: this.#home, TMPDIR: this.#temporary, ...proxy });
-    const mayWriteProject = reach.write.some((root) => overlaps(root, workspace));
+    const { folder: wanted = workspace } = request;
+    const folder = isInAny([...reach.read, ...reach.write], wanted) ? wanted : this.#home;
+    const proxy = new URL(`http://127.0.0.1:${this.#parts.proxy.port}`);
+    const tools = toolVariables({ home: this.#home, temporary: this.#temporary, proxy }, this.#options.environment);
+    const env = commandEnvironment(this.#options, request, {
+      HOME: this.#home,
+      TMPDIR: this.#temporary,
+      ...proxyVariables(proxy.origin),
+      ...tools,
+    });
+    env.PATH = `${this.#programs}:${env.PATH}`;
+    const mayWriteProject = reach.write.some((root) => reach.projectFolders.some((own) => overlaps(root, own)));
     const check = mayWriteProject ? protection.watchCommand(reach.unlocked, reach.locked) : undefined;
     const finish = async (): Promise<string[]> => {
       const messages = [...((await check?.()) ?? []), ...network.takeRefusals()].map(({ message }) => message);
@@ -145,6 +161,7 @@ class SeatbeltSandbox implements Sandbox {
       published: this.#options.publish,
       terminal: output === 'inherit',
       gpu: allowance.gpu,
+      trustd: this.#options.allowTrustd,
     };
   }
 }

@@ -2,7 +2,7 @@ import { Refusal } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import { LOCALHOST_ADDRESSES, parseHostGrant } from '../../network/hosts.ts';
 import { type Reach, overlaps } from '../reach.ts';
-import { BASE_PROFILE, GRAPHICS_RULES, TERMINAL_RULES } from './base-profile.ts';
+import { BASE_PROFILE, GRAPHICS_RULES, TERMINAL_RULES, TRUST_RULES } from './base-profile.ts';
 
 /** Paths are absolute, with links resolved, which is how Seatbelt sees them. */
 export interface ProfilePolicy {
@@ -19,6 +19,7 @@ export interface ProfilePolicy {
   readonly hosts?: readonly string[];
   readonly terminal?: boolean;
   readonly gpu?: boolean;
+  readonly trustd?: boolean;
 }
 
 export interface Profile {
@@ -42,6 +43,7 @@ export function generateProfile(policy: ProfilePolicy): Profile {
     BASE_PROFILE,
     ...(policy.terminal ? [TERMINAL_RULES] : []),
     ...(policy.gpu ? [GRAPHICS_RULES] : []),
+    ...(policy.trustd ? [TRUST_RULES] : []),
     ...networkRules(policy, parameter),
     ...fileRules(policy, parameter),
   ].join('\n');

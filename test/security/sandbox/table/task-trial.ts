@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { GIT_IDENTITY, type Runner, makeFolder, prepare, removeFolder, writeFiles } from './site.ts';
+import { GIT_IDENTITY, type Runner, makeFolder, prepare, removeFolder, runBare, writeFiles } from './site.ts';
 import type { Task } from './tasks.ts';
 
 export interface TaskResult {
@@ -17,7 +17,9 @@ const SYSTEM_PATH = '/usr/local/go/bin:/usr/bin:/bin:/usr/local/bin';
 export function makeToolchainHome(): string {
   const home = makeFolder();
   writeFiles(home, {
-    '.gitconfig': GIT_IDENTITY,
+    '.gitconfig': `${GIT_IDENTITY}[core]\nexcludesFile = ${home}/ignored\n[includeIf "onbranch:office"]\npath = office\n`,
+    ignored: '*.private\n',
+    office: '[user]\nname = Office\n',
     '.npm/_cacache/entry': 'package',
     '.pyenv/shims/python': `#!/bin/sh\nexec ${home}/.pyenv/versions/default/bin/python "$@"\n`,
   });
@@ -25,6 +27,8 @@ export function makeToolchainHome(): string {
   copy(process.execPath, `${home}/${NVM}/bin/node`);
   copy(`${process.env.PADDOCK_TEST_CACHE}/pnpm/node_modules/pnpm`, `${home}/${NVM}/lib/node_modules/pnpm`);
   fs.symlinkSync('../lib/node_modules/pnpm/bin/pnpm.cjs', `${home}/${NVM}/bin/pnpm`);
+  copy(`${process.env.PADDOCK_TEST_CACHE}/yarn/node_modules/yarn`, `${home}/${NVM}/lib/node_modules/yarn`);
+  fs.symlinkSync('../lib/node_modules/yarn/bin/yarn.js', `${home}/${NVM}/bin/yarn`);
   const npm = fs.realpathSync(execFileSync('sh', ['-c', 'command -v npm'], { encoding: 'utf8' }).trim());
   copy(path.resolve(npm, '../..'), `${home}/${NVM}/lib/node_modules/npm`);
   fs.symlinkSync('../lib/node_modules/npm/bin/npm-cli.js', `${home}/${NVM}/bin/npm`);
@@ -51,21 +55,48 @@ function copy(source: string, target: string): void {
   execFileSync('cp', ['-aT', '--remove-destination', source, target]);
 }
 
+/** The names, kinds and modes of the files, and what git has. Not the caches and builds, whose names differ between runs. */
+const OUTCOME = `find . -name .git -prune -o -name .origin -prune -o -name target -prune -o -name __pycache__ -prune -o -printf '%p %y %m\\n' | sort
+git log --all --format='%an %s' --name-status | sort; git status --porcelain --branch; git diff`;
+
+/** A task works when it succeeds and leaves what it leaves without a sandbox. */
 export async function tryTasks(tasks: readonly Task[], run: Runner, home: string): Promise<TaskResult[]> {
-  const folders = [`${NVM}/bin`, '.pyenv/shims', '.cargo/bin'].map((folder) => path.join(home, folder));
-  const env = { PATH: [...folders, SYSTEM_PATH].join(':'), HOME: home, LANG: 'C.UTF-8' };
   const results: TaskResult[] = [];
-  for (const { name, script, files = {}, setup = '' } of tasks) {
-    const root = makeFolder();
-    try {
-      const place = { workspace: path.join(root, 'workspace'), env };
-      writeFiles(place.workspace, { README: 'A project.\n', ...files });
-      await prepare(place, `git init -q; git add -A; git commit -qm start\n${setup}`);
-      const { code, output } = await run(place, `set -euo pipefail\n${script}`);
-      results.push({ name, works: code === 0, output });
-    } finally {
-      removeFolder(root);
-    }
+  for (const task of tasks) {
+    const [outside, inside] = [await attempt(task, runBare, home), await attempt(task, run, home)];
+    if (outside.code !== 0) throw new Error(`${task.name} fails without a sandbox: ${outside.output}`);
+    const differences = [
+      ...inside.left.filter((line) => !outside.left.includes(line)),
+      ...outside.left.filter((line) => !inside.left.includes(line)),
+    ];
+    results.push({
+      name: task.name,
+      works: inside.code === 0 && differences.length === 0,
+      output: inside.output + differences.join('\n'),
+    });
   }
   return results;
+}
+
+async function attempt({ script, files = {}, setup = '', folder = '' }: Task, run: Runner, home: string) {
+  const root = makeFolder();
+  const folders = [`${NVM}/bin`, '.pyenv/shims', '.cargo/bin'].map((name) => path.join(home, name));
+  const libraries = path.join(root, 'libraries');
+  const env = {
+    PATH: [...folders, SYSTEM_PATH].join(':'),
+    HOME: home,
+    LANG: 'C.UTF-8',
+    LD_LIBRARY_PATH: libraries,
+    PYTHONPATH: libraries,
+  };
+  try {
+    const place = { workspace: path.join(root, 'workspace'), env };
+    fs.mkdirSync(libraries);
+    writeFiles(place.workspace, { README: 'A project.\n', ...files });
+    await prepare(place, `git init -q; git add -A; git commit -qm start\n${setup}`);
+    const outcome = await run({ env, workspace: path.join(place.workspace, folder) }, `set -euo pipefail\n${script}`);
+    return { ...outcome, left: (await runBare(place, OUTCOME)).output.replace(/^index .*/gm, '').split('\n') };
+  } finally {
+    removeFolder(root);
+  }
 }

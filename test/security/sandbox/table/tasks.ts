@@ -4,6 +4,8 @@ export interface Task {
   readonly name: string;
   readonly script: string;
   readonly files?: Record<string, string>;
+  /** The workspace, if that is not the repository's top. */
+  readonly folder?: string;
   /** Runs first, unconfined. */
   readonly setup?: string;
   /** Where the task is known to fail. docs/sandbox.md names each of these. */
@@ -23,6 +25,12 @@ const NODE_PROJECT = {
   'package/greet.js': '#!/usr/bin/env node\nconsole.log("hello");\n',
 };
 const PACK = 'tar czf greet.tgz package';
+
+const SIDE = `git checkout -qb side; ${commit('b')}; git checkout -q main; ${commit('c')}`;
+const REMOTE =
+  'echo .origin > .git/info/exclude; git clone -q --bare . .origin; git remote add -f origin "$PWD/.origin"';
+
+const LIBRARY = 'echo "int seven(void) { return 7; }" | cc -shared -fPIC -xc -o ../libraries/libseven.so -';
 
 const GIT: Task[] = [
   { name: 'git commit', script: `${commit('b')}; ${CLEAN}` },
@@ -50,9 +58,135 @@ const GIT: Task[] = [
     setup: "printf '#!/bin/sh\\ntouch hooked\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
     script: `${commit('b')}; test -e hooked`,
   },
+
+  { name: 'git cherry-pick and revert', setup: SIDE, script: 'git cherry-pick side; git revert --no-edit HEAD~' },
+  {
+    name: 'git bisect',
+    setup: SIDE,
+    script: 'git bisect start HEAD HEAD~; git bisect run test ! -e c; git bisect reset',
+  },
+  { name: 'git format-patch and am', setup: SIDE, script: 'git format-patch -1 side --stdout | git am' },
+  {
+    name: 'a rebase that squashes',
+    setup: `${SIDE}; ${commit('d')}`,
+    script: "GIT_SEQUENCE_EDITOR='sed -i 2s/pick/fixup/' git rebase -qi HEAD~2",
+  },
+  {
+    name: 'a merge with a conflict',
+    setup: `${SIDE}; ${commit('e')}; git checkout -q side; echo x > e; git add e; git commit -qm x`,
+    script: 'git merge main || git checkout --theirs e; git commit -qam merged',
+  },
+  { name: 'git tag, describe and archive', script: 'git tag -am one v1; git describe; git archive v1 | tar t' },
+  { name: 'git mv, rm and clean', script: `${commit('b')}; git mv b c; git rm -q README; touch junk; git clean -qf` },
+  {
+    name: 'git push and pull',
+    setup: `${REMOTE}; ${commit('b')}`,
+    script: 'git push -q origin main; git reset -q --hard HEAD~; git pull -q origin main',
+  },
+  { name: "the user's global ignore list", script: 'touch a a.private; git add -A; git commit -qm all' },
+  { name: 'an identity from includeIf', setup: 'git checkout -qb office', script: commit('b') },
+  {
+    name: 'git in one package',
+    files: { 'part/a': '' },
+    folder: 'part',
+    script: 'echo x > a; git status -s . | grep a; git log -1; cat ../README',
+  },
+  {
+    name: 'a hoisted tool',
+    files: { 'part/package.json': '{"scripts": {"test": "tool"}}', 'node_modules/.bin/tool': '#!/bin/sh\ntouch ran\n' },
+    folder: 'part',
+    script: 'npm test',
+  },
+  {
+    name: 'git LFS',
+    setup: 'git lfs install --local; git lfs track "*.bin"; git add -A; git commit -qm lfs; git lfs ls-files',
+    script: `${commit('a.bin')}; rm a.bin; git checkout a.bin; git show HEAD:a.bin | grep oid`,
+  },
+  {
+    name: 'a .paddockignore with a byte-order mark',
+    files: { '.paddockignore': '\ufeffnone\r\n' },
+    script: 'touch a; git add -A; git commit -qm all',
+  },
 ];
 
 const TOOLCHAINS: Task[] = [
+  {
+    name: 'yarn install and test',
+    files: NODE_PROJECT,
+    setup: PACK,
+    script: 'yarn install --offline; yarn test',
+    heavy: true,
+  },
+  {
+    name: 'npm workspaces',
+    files: { 'package.json': '{"workspaces": ["a"]}', 'a/package.json': '{"name": "a", "version": "1.0.0"}' },
+    script: 'npm install --offline --no-audit; test -L node_modules/a; npm pack -w a',
+    heavy: true,
+  },
+  { name: 'node --test', files: { 'a.test.js': "require('node:test')('passes', () => {});" }, script: 'node --test' },
+  {
+    name: 'a library on LD_LIBRARY_PATH',
+    setup: `${LIBRARY}; echo "int seven(void); int main(void) { return seven() - 7; }" | cc -xc - -L../libraries -lseven`,
+    script: './a.out',
+  },
+  { name: 'a module on PYTHONPATH', setup: 'echo pass > ../libraries/greet.py', script: 'python3 -B -m greet' },
+  {
+    name: "Java's home and temporary folders",
+    files: {
+      'T.java': `import java.nio.file.*;
+class T { public static void main(String[] a) throws Exception {
+  Files.delete(Files.createTempFile("a", "b"));
+  new java.net.DatagramSocket().close();
+  Files.createDirectories(Path.of("made"));
+} }`,
+    },
+    script: 'java T.java',
+    heavy: true,
+  },
+  {
+    name: 'a static library',
+    files: { 'a.c': 'int a(void) { return 0; }\n' },
+    script: 'cc -c a.c; ar rcs liba.a a.o; ranlib liba.a; strip -g liba.a; install -Dm644 liba.a out/liba.a',
+  },
+  {
+    name: 'SQLite with its log',
+    ...python(`import sqlite3
+one = sqlite3.connect('a.db'); one.executescript('PRAGMA journal_mode = WAL; CREATE TABLE t (a); INSERT INTO t VALUES (1)')
+assert sqlite3.connect('a.db').execute('SELECT a FROM t').fetchone() == (1,)`),
+  },
+  {
+    name: 'editing in place',
+    script: `sed -i s/A/The/ README; perl -pi.old -e s/The/One/ README; diff -u README README.old | patch README || grep The README`,
+  },
+  {
+    name: 'a umask',
+    script:
+      '(umask 077; mkdir closed; touch closed/a); (umask 002; touch open); test "$(stat -c %a closed closed/a open | xargs)" = "700 600 664"',
+  },
+  {
+    name: 'links of both kinds',
+    script: 'mkdir d; ln README d/hard; ln -s ../new d/soft; echo x > d/soft; ln -sfn README d/soft; mv -T d e',
+  },
+  {
+    name: 'a named pipe and a lock',
+    script: 'mkfifo pipe; cat pipe > got & flock lock sh -c "echo x > pipe"; wait; rm pipe; grep x got',
+  },
+  {
+    name: 'a file without a name',
+    ...python(`import mmap, os, tempfile
+with tempfile.TemporaryFile(dir='.') as file:
+    file.write(b'x' * 10); file.flush(); mmap.mmap(file.fileno(), 10)[0] = 1
+open('a', 'x').close(); os.truncate('a', 5); os.replace('a', 'b')`),
+  },
+  {
+    name: 'odd names and a deep tree',
+    script: `mkdir -p "$(seq -s/ 60)"; touch -- -a 'b c' "$(printf 'd\\377')" é; find . -name 'b c' | grep b; rm -r 1`,
+  },
+  {
+    name: 'many writers at once',
+    script: 'seq 200 | xargs -P 8 -I {} sh -c "echo {} >> log; touch f{}; rm f{}"; test $(wc -l < log) = 200',
+  },
+
   {
     name: 'npm install and test',
     files: NODE_PROJECT,
@@ -182,7 +316,7 @@ fs.writeFileSync('new', '');`),
   },
   {
     name: 'temporary files',
-    script: 'file=$(mktemp); echo x > $file; mv $file .; cat <(echo a) - <<< b > /dev/stderr',
+    script: 'file=$(mktemp); echo x > $file; mv $file kept; cat <(echo a) - <<< b > /dev/stderr',
   },
   {
     name: 'a fixed path in /tmp',
