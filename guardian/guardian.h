@@ -100,6 +100,10 @@ int write_text(const char *path, const char *text);
 void drop_capabilities(void);
 void use_capabilities(bool wanted);
 void let_go_of(int stream);
+void create_user_namespace(int others);
+
+// task_view.c
+int start_in_view(char **words);
 
 // holder.c
 int hold(const char *scratch, const char *launcher_socket, bool with_namespaces);

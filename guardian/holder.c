@@ -17,20 +17,8 @@ static struct {
 } forwards[MAX_FORWARDS];
 static size_t watched_count = 1;
 
-static void map_to_itself(const char *file, unsigned id) {
-  char line[64];
-  snprintf(line, sizeof line, "%u %u 1", id, id);
-  must(write_text(file, line), "map the user into a user namespace");
-}
-
 static void create_namespaces(void) {
-  uid_t user = geteuid();
-  gid_t group = getegid();
-  must(unshare(CLONE_NEWUSER | CLONE_NEWNET | CLONE_NEWNS), "create a user namespace");
-  must(write_text("/proc/self/setgroups", "deny"), "set up a user namespace");
-  map_to_itself("/proc/self/uid_map", user);
-  map_to_itself("/proc/self/gid_map", group);
-  must(syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), "mount in a user namespace");
+  create_user_namespace(CLONE_NEWNET | CLONE_NEWNS);
   struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_RUNNING};
   int handle = must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket");
   must(ioctl(handle, SIOCSIFFLAGS, &loopback), "raise the private loopback");

@@ -1,5 +1,6 @@
 // guardian full|basic|off [OPTION…] -- [PROGRAM [ARG…]]   runs one command (options.c)
 // guardian hold full|basic SCRATCH SOCKET                 keeps what one chat's commands share (holder.c)
+// guardian view FOLDER COPY ORIGINALS … -- PROGRAM        starts a task's worker (task_view.c)
 // guardian copy-attributes                                from the file on its input to that on its output
 #include "guardian.h"
 #include <sched.h>
@@ -53,6 +54,8 @@ int guard(struct options options) {
 int main(int count, char **words) {
   if (count == 2 && strcmp(words[1], "copy-attributes") == 0)
     return copy_attributes(STDIN_FILENO, STDOUT_FILENO);
+  if (count > 2 && strcmp(words[1], "view") == 0)
+    return start_in_view(words + 2);
   if (fcntl(CONTROL, F_SETFD, FD_CLOEXEC) < 0 || count < 2) {
     fputs("This program is started by Paddock. Use `paddock exec` instead.\n", stderr);
     return NOT_STARTED;

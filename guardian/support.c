@@ -1,6 +1,8 @@
 #include "guardian.h"
 #include <linux/capability.h>
+#include <linux/mount.h>
 #include <linux/openat2.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 
@@ -99,4 +101,21 @@ void use_capabilities(bool wanted) {
   for (size_t index = 0; index < COUNT(sets); index++)
     sets[index].effective = wanted ? sets[index].permitted : 0;
   must(syscall(SYS_capset, &header, sets), "set the capabilities");
+}
+
+static void map_to_itself(const char *file, unsigned id) {
+  char line[64];
+  snprintf(line, sizeof line, "%u %u 1", id, id);
+  must(write_text(file, line), "map the user into a user namespace");
+}
+
+// `others` must hold CLONE_NEWNS. No mount that is made in it shows outside.
+void create_user_namespace(int others) {
+  uid_t user = geteuid();
+  gid_t group = getegid();
+  must(unshare(CLONE_NEWUSER | others), "create a user namespace");
+  must(write_text("/proc/self/setgroups", "deny"), "set up a user namespace");
+  map_to_itself("/proc/self/uid_map", user);
+  map_to_itself("/proc/self/gid_map", group);
+  must(syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), "mount in a user namespace");
 }

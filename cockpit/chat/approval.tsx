@@ -48,7 +48,12 @@ export function Approval({ chat, question }: ApprovalProps): VNode {
   );
   const lines = subject.text.trimEnd().split('\n').length;
   const canSave = isOwner.value && saves.length > 0;
-  const titles = { command: 'Allow this command?', diff: 'Allow this change?', input: `Allow ${oneLine(tool)}?` };
+  const titles = {
+    question: 'A question for you',
+    command: 'Allow this command?',
+    diff: 'Allow this change?',
+    input: `Allow ${oneLine(tool)}?`,
+  };
 
   return (
     <section class="approval" aria-label="Approval">

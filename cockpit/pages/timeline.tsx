@@ -1,9 +1,10 @@
+import { describeSecretUse } from '../../src/protocol/secret-use.ts';
 import { ScrollText, ShieldCheck } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import { describeEnding, describeSecretUse } from '../../src/frontends/views/describe.ts';
+import { describeEnding } from '../../src/frontends/views/describe.ts';
 import type { RecordedEvent } from '../../src/store/store-types.ts';
 import { type InputOf, type OutputOf, api } from '../api.ts';
 import {
@@ -183,6 +184,10 @@ function gist(record: TimelineRecord): string {
     case 'undo':
     case 'redo':
       return event.paths.join(', ');
+    case 'host':
+      return event.host;
+    case 'flag':
+      return event.flags.join('; ');
     case 'secret':
       return describeSecretUse(event);
     case 'sign_in':

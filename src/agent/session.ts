@@ -1,15 +1,16 @@
+import { ownPathOf } from '../config/access.ts';
 import { PaddockError } from '../base/errors.ts';
 import type { McpServers } from '../extensions/mcp/index.ts';
 import type { Model } from '../models/model-types.ts';
 import type { Attachment, Submission } from '../protocol/chat.ts';
 import { type EndEvent, NO_USAGE } from '../protocol/events.ts';
-import type { Actor, Ask } from '../protocol/questions.ts';
+import { type Actor, type Ask, describePermit } from '../protocol/questions.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import type { PromptItem } from '../protocol/transcript.ts';
 import type { Gate } from '../security/gate/gate.ts';
 import { textOf } from '../security/gate/present.ts';
 import { linesOf, safe, sliceRedacted, storedAsRedacted } from '../security/secrets/compose.ts';
-import type { ChatWriter, Timeline, TimelineEvent } from '../store/store-types.ts';
+import type { ChatWriter, Timeline, TimelineEvent, TurnTerms } from '../store/store-types.ts';
 import { filesNamedIn, overviewNote, showFiles } from './briefing.ts';
 import { Budget } from './budget.ts';
 import { type CallSetting, runSideCall } from './calls.ts';
@@ -94,7 +95,7 @@ export class Session {
     };
     const end = (): EndEvent => ({ type: 'end', ...endingOf(failure, driver.signal, gate.redactor), ...summary });
     try {
-      this.#recordEnd(end(), input.actor);
+      this.#recordEnd(end(), input);
     } catch (error) {
       failure ??= asFailure(error);
     }
@@ -171,7 +172,7 @@ export class Session {
       chat.update({ ...title, lastTurn: { reason: 'unfinished', refused: 0 } });
       this.#recordStart({ id });
       for (const body of [...news, ...overview]) conversation.add({ kind: 'note', body });
-      this.#recordPrompt(input);
+      this.#recordPrompt(input, this.#terms(id));
     });
     driver.emit(this.#promptEvent(id, input));
     await servers?.prepare({ ...driver, actor }, new Budget(this.#model).bytes(MCP_TOOLS_SHARE));
@@ -226,10 +227,10 @@ export class Session {
     });
   }
 
-  #recordPrompt({ text: typed, images, actor, id: submission }: Input): void {
+  #recordPrompt({ text: typed, images, actor, id: submission }: Input, turn?: TurnTerms): void {
     const text = this.gate.redactTyped(typed);
     this.gate.commit(() => {
-      this.#log(actor, { kind: 'prompt', text, workspace: this.#parts.workspace });
+      this.#log(actor, { kind: 'prompt', text, workspace: ownPathOf(this.gate.scope), turn });
       this.conversation.add({ kind: 'message', body: { role: 'user', text, images, submission } });
     });
   }
@@ -238,11 +239,39 @@ export class Session {
     return { type: 'prompt', turn, text: this.gate.redactor.text(text), images: images.length, isCommand: false };
   }
 
-  #recordEnd(end: EndEvent, actor: Actor): void {
-    const { reason, error, refused = [] } = end;
+  #terms(id: string): TurnTerms {
+    const { gate } = this;
+    const { read, write, env } = gate.scope.grants;
+    const named = Object.entries({ read, write, env }).flatMap(([kind, values]) =>
+      values.map((value) => `${kind} ${value}`),
+    );
+    const own = Object.values(gate.scope.task?.grants ?? {}).flat();
+    const grants = [
+      ...named.filter((grant) => !own.some((path) => grant.endsWith(` ${path}`))),
+      ...gate.policy().permits.map(describePermit),
+    ];
+    return {
+      id,
+      sandbox: gate.confinement.tier,
+      mode: gate.mode,
+      ...gate.redactor.value({ model: this.#model.name, grants }),
+    };
+  }
+
+  #recordEnd(end: EndEvent, { actor, limits: { until } = {} }: Input): void {
+    const { reason, error, usage, refused = [] } = end;
+    const check = until ? { command: this.gate.redactor.text(until), passed: reason === 'done' } : undefined;
     this.gate.commit(() => {
       this.conversation.add({ kind: 'turn_end', body: end });
-      this.#log(actor, { kind: 'end', reason, error: error?.message, refused });
+      this.#log(actor, {
+        kind: 'end',
+        reason,
+        error: error?.message,
+        refused,
+        usage,
+        check,
+        changed: this.gate.takesCheckpoints ? end.changes.length : undefined,
+      });
       this.#parts.chat.update({ lastTurn: { reason, refused: refused.length } });
     });
   }

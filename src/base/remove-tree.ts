@@ -18,10 +18,14 @@ export function removeTree(target: string): void {
   }
 }
 
-/** The space that a folder takes on the disk. */
-export function diskUse(target: string): number {
+/** The space that removing a folder would free, so without files that have another name as well. */
+export function diskUse(target: string, without?: ReadonlySet<string>): number {
+  if (without?.has(target)) return 0;
   const stats = fs.lstatSync(target, { throwIfNoEntry: false });
   const isOpen = stats?.isDirectory() && (stats.mode & 0o500) === 0o500;
-  const inner = isOpen ? fs.readdirSync(target).map((name) => diskUse(path.join(target, name))) : [];
-  return inner.reduce((total, bytes) => total + bytes, (stats?.blocks ?? 0) * 512);
+  const inner = isOpen ? fs.readdirSync(target).map((name) => diskUse(path.join(target, name), without)) : [];
+  return inner.reduce(
+    (total, bytes) => total + bytes,
+    stats && (stats.isDirectory() || stats.nlink === 1) ? stats.blocks * 512 : 0,
+  );
 }

@@ -16,6 +16,8 @@ export interface Folders {
   readonly data: string;
   /** The root of the running package. */
   readonly installation: string;
+  /** In a task: the user's own files, so that a path which still names them fails loudly. */
+  readonly closed?: string;
 }
 
 export function findFolders(environment: Environment): Folders {
@@ -33,8 +35,8 @@ export function findFolders(environment: Environment): Folders {
 }
 
 /** The paths that no tool may read or write, whatever the workspace and the grants contain. */
-export function privatePaths({ config, settingsFile, keyHome, data }: Folders): string[] {
-  return [config, settingsFile, keyHome, data];
+export function privatePaths({ config, settingsFile, keyHome, data, closed }: Folders): string[] {
+  return [config, settingsFile, keyHome, data, ...(closed ? [closed] : [])];
 }
 
 /** Where programs keep their settings and their data on `platform`. The XDG variables come first everywhere. */

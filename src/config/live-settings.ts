@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import type { Scope } from './access.ts';
+import type { Scope, TaskView } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
 import { type LaunchFlags, type Settings, loadSettings } from './settings.ts';
 import { trustFiles } from './trust.ts';
@@ -20,12 +20,15 @@ export class LiveSettings implements SettingsSource {
   #flags: LaunchFlags;
   #version: string;
 
-  constructor(workspace: string, flags: LaunchFlags, environment: Environment) {
+  constructor(workspace: string, flags: LaunchFlags, environment: Environment, task?: TaskView) {
     const folders = findFolders(environment);
-    this.#files = [path.join(folders.config, 'config.json'), ...trustFiles(folders, workspace)];
+    this.#files = [
+      path.join(folders.config, 'config.json'),
+      ...trustFiles(folders, task?.origin ?? workspace, task?.originals),
+    ];
     this.#flags = flags;
     this.#version = this.#files.map(versionOf).join();
-    this.last = loadSettings(workspace, flags, environment);
+    this.last = loadSettings(workspace, flags, environment, { task });
   }
 
   get flags(): LaunchFlags {
@@ -42,7 +45,7 @@ export class LiveSettings implements SettingsSource {
     const version = this.#files.map(versionOf).join();
     if (version === this.#version) return this.last;
     const { scope, environment, own } = this.last;
-    this.last = loadSettings(scope.workspace, this.#flags, environment, own);
+    this.last = loadSettings(scope.workspace, this.#flags, environment, { earlier: own, task: scope.task });
     this.#version = version;
     return this.last;
   }

@@ -61,6 +61,10 @@ export const settingsSchema = z
       .boolean()
       .describe('On macOS, commands may have the system check certificates, through which data can leave'),
     limits: z.strictObject({ processes: count, memoryMb: count }).partial().describe('For each command'),
+    tasks: z
+      .strictObject({ parallel: count, maxSteps: count, maxSeconds: count.max(2_000_000), tokenBudget: count })
+      .partial()
+      .describe('How many tasks work at once, and the ceilings of each'),
     rules: z.strictObject({ allow: words, ask: words, deny: words }).partial(),
     secrets: z
       .strictObject({

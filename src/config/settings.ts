@@ -4,7 +4,7 @@ import path from 'node:path';
 import { UsageError } from '../base/errors.ts';
 import { realPathSoFar, withSlashes } from '../base/paths.ts';
 import type { Mode, Tier } from '../protocol/choices.ts';
-import { type Scope, parseSecretGrant } from './access.ts';
+import { type Scope, type TaskView, parseSecretGrant } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
 import type { ModelSettings } from './model-settings.ts';
 import { loadUserSettings } from './settings-file.ts';
@@ -33,6 +33,7 @@ export interface Settings {
   /** Absent for the strongest tier that works. */
   readonly sandbox: Tier | undefined;
   readonly limits: NonNullable<SettingsFile['limits']>;
+  readonly tasks: NonNullable<SettingsFile['tasks']>;
   readonly publish: readonly number[];
   readonly rules: RuleLists;
   readonly secrets: NonNullable<SettingsFile['secrets']>;
@@ -52,12 +53,13 @@ export function loadSettings(
   workspace: string,
   flags: LaunchFlags,
   environment: Environment,
-  earlier?: SettingsFile,
+  { earlier, task }: { readonly earlier?: SettingsFile; readonly task?: TaskView } = {},
 ): Settings {
-  const folders = findFolders(environment);
+  const folders = { ...findFolders(environment), closed: task?.closed };
+  const origin = task?.origin ?? workspace;
   const user = loadUserSettings(folders);
-  const files = readWorkspaceFiles(workspace);
-  const trust = files && trustState(folders, workspace, files);
+  const files = readWorkspaceFiles(task?.originals ?? workspace);
+  const trust = files && trustState(folders, origin, files);
   const kept = earlier && trust !== 'untrusted' && trust !== 'trusted' ? narrowed(earlier, files) : undefined;
   const obeyed = trust === 'trusted' ? files?.parse() : kept;
   const own = obeyed ?? {};
@@ -69,11 +71,11 @@ export function loadSettings(
     ...new Set(layers.flatMap((layer) => pick(layer) ?? [])),
   ];
   const paths = (key: 'allowRead' | 'allowWrite'): string[] =>
-    all((layer) => layer[key]?.map((name) => grantedPath(name, layer === flags ? '.' : workspace, folders.home)));
+    all((layer) => layer[key]?.map((name) => grantedPath(name, layer === flags ? '.' : origin, folders.home)));
   const secrets = all((layer) => layer.allowSecrets);
   const grants = {
-    read: paths('allowRead'),
-    write: paths('allowWrite'),
+    read: [...paths('allowRead'), ...(task?.grants.read ?? [])],
+    write: [...paths('allowWrite'), ...(task?.grants.write ?? [])],
     hosts: [...all((layer) => layer.allowHosts), ...secrets.flatMap((grant) => parseSecretGrant(grant).host ?? [])],
     secrets,
     env: all((layer) => layer.allowEnv),
@@ -89,7 +91,7 @@ export function loadSettings(
   }
 
   return {
-    scope: { workspace, folders, grants },
+    scope: { workspace, folders, grants, task },
     environment,
     mode: first('mode') ?? 'auto',
     until: first('until'),
@@ -98,6 +100,7 @@ export function loadSettings(
     allowTrustd: first('allowTrustd'),
     publish: flags.publish ?? [],
     limits: { ...user.limits, ...own.limits },
+    tasks: { ...user.tasks, ...own.tasks },
     rules: {
       allow: all((layer) => layer.rules?.allow),
       ask: all((layer) => layer.rules?.ask),

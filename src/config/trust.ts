@@ -50,8 +50,8 @@ function recordFile(folders: Folders, workspace: string): string {
 }
 
 /** Every file that decides what a workspace's own settings do. */
-export function trustFiles(folders: Folders, workspace: string): string[] {
-  return [path.join(workspace, SETTINGS_FILE), path.join(workspace, MCP_FILE), recordFile(folders, workspace)];
+export function trustFiles(folders: Folders, workspace: string, readFrom = workspace): string[] {
+  return [path.join(readFrom, SETTINGS_FILE), path.join(readFrom, MCP_FILE), recordFile(folders, workspace)];
 }
 
 export type TrustState = 'trusted' | 'changed' | 'untrusted';

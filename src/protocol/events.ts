@@ -42,6 +42,12 @@ export interface FileChange {
 
 export type EndReason = 'done' | 'limit' | 'stalled' | 'interrupted' | 'error';
 
+/** A turn's `until` command. It has `passed` only if it was the last thing that ran. */
+export interface Check {
+  readonly command: string;
+  readonly passed: boolean;
+}
+
 export interface EndEvent {
   readonly type: 'end';
   readonly reason: EndReason;

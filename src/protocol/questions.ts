@@ -13,10 +13,12 @@ export interface Question {
   readonly tool: string;
   readonly reasons: readonly string[];
   /** The exact command, diff, or other input. */
-  readonly subject: { readonly kind: 'command' | 'diff' | 'input'; readonly text: string };
+  readonly subject: { readonly kind: 'command' | 'diff' | 'input' | 'question'; readonly text: string };
   readonly flags: readonly Flag[];
   /** The rules and grants that `chat` or `always` would remember. When empty, a yes holds once. */
   readonly saves: readonly string[];
+  /** The same as permits, when they would answer the whole question for good. */
+  readonly permits?: readonly Permit[];
   /** Whether a yes gives more than auto mode would: a host, a path, a protected file, or a way out of the sandbox. */
   readonly widens: boolean;
   /** How the owner could allow this beforehand, for when nobody is there to ask. */
@@ -25,7 +27,7 @@ export interface Question {
 
 /** Who asked, and by which way in. */
 export interface Actor {
-  readonly via: 'run' | 'terminal' | 'web' | 'mcp' | 'relay' | 'cli' | 'library' | 'sandbox';
+  readonly via: 'run' | 'terminal' | 'web' | 'mcp' | 'relay' | 'cli' | 'library' | 'acp' | 'sandbox';
   readonly name: string;
 }
 
@@ -33,11 +35,19 @@ export type Answer =
   | { readonly choice: 'once' | 'chat' | 'always'; readonly clearFlags?: boolean }
   | { readonly choice: 'no'; readonly message?: string };
 
+/** A task's question has gone to the inbox. */
+export interface Filed {
+  readonly choice: 'later';
+}
+
 /**
  * Resolves to `undefined` when there is nobody to ask, and names who answered unless that is the caller. It should stop
  * asking when `signal` fires.
  */
-export type Ask = (question: Question, signal: AbortSignal) => Promise<(Answer & { readonly by?: Actor }) | undefined>;
+export type Ask = (
+  question: Question,
+  signal: AbortSignal,
+) => Promise<((Answer | Filed) & { readonly by?: Actor }) | undefined>;
 
 export const askNobody: Ask = () => Promise.resolve(undefined);
 

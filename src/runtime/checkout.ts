@@ -1,3 +1,4 @@
+import { originOf, ownPathOf } from '../config/access.ts';
 import path from 'node:path';
 import { PaddockError, UsageError } from '../base/errors.ts';
 import type { LiveSettings } from '../config/live-settings.ts';
@@ -18,7 +19,9 @@ import { Undo } from './undo.ts';
 
 /** One working folder of a project: its settings, its undo history, and the chats that are live in it. */
 export class Checkout {
+  /** As its chats are stored. For a task, the copy's own path. */
   readonly workspace: string;
+  readonly project: string;
   readonly store: Store;
   readonly settings: LiveSettings;
   readonly flags: Flags;
@@ -28,10 +31,11 @@ export class Checkout {
   readonly #confinements = new Map<Settings['sandbox'], Confinement>();
 
   constructor(store: Store, project: string, settings: LiveSettings) {
-    this.workspace = settings.last.scope.workspace;
+    this.workspace = ownPathOf(settings.last.scope);
+    this.project = project;
     this.store = store;
     this.settings = settings;
-    this.flags = new Flags(store, project, this.workspace);
+    this.flags = new Flags(store, project, originOf(settings.last.scope));
   }
 
   /** What the user has answered "always" to. */

@@ -33,8 +33,8 @@ export class Runtime {
 
   /** The checkout of the settings' workspace. One that is open already keeps its own settings. */
   checkout(settings: LiveSettings): Checkout {
-    const { workspace, folders } = settings.last.scope;
-    const folder = projectFolder(workspace, folders.home);
+    const { workspace, folders, task } = settings.last.scope;
+    const folder = task?.project ?? projectFolder(workspace, folders.home);
     const project = this.#projects.get(folder) ?? { folder, checkouts: new Map<string, Checkout>() };
     const checkout = project.checkouts.get(workspace) ?? new Checkout(this.store, project.folder, settings);
     this.#projects.set(folder, project);

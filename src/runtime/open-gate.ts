@@ -14,6 +14,7 @@ export function openGate({ store, flags }: Pick<GateOptions, 'store' | 'flags'>,
     flags,
     tools: BUILT_IN_TOOLS,
     openCheckpoints: (writes) =>
-      undo ? openCheckpoints({ scope, environment, sealer: store.sealer, writes }) : NO_CHECKPOINTS,
+      // A task is taken back by discarding it.
+      undo && !scope.task ? openCheckpoints({ scope, environment, sealer: store.sealer, writes }) : NO_CHECKPOINTS,
   });
 }

@@ -99,14 +99,14 @@ export class StoredChats implements Chats {
     );
   }
 
-  *entries(prefix: string): Generator<ChatEntry> {
+  *entries(prefix: string, from = 0): Generator<ChatEntry> {
     const { id, length } = this.#require(prefix);
     const cipher = cipherOf(this.#keyOf(id));
     const beyondEnd = 'SELECT 1 FROM chats JOIN entries ON chat = id AND position >= length WHERE id = :id';
     if (this.#core.database.get(beyondEnd, { id })) throw damaged(`chat ${id}`, 'it has entries beyond its end');
     const sql = `SELECT ${ENTRY} FROM entries WHERE chat = :id AND position >= :position AND position < :length
       ORDER BY position LIMIT ${PAGE_ENTRIES}`;
-    for (let position = 0; position < length;) {
+    for (let position = from; position < length;) {
       const rows = this.#core.database.all<{ kind: string; body: Buffer }>(sql, { id, position, length });
       if (rows.length === 0) {
         throw this.#find(id) ? damaged(`chat ${id}`, 'its last entries are missing') : notFound(id);

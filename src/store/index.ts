@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto';
+import { createHmac, sign } from 'node:crypto';
 import { StoredChats } from './chats.ts';
 import { cipherOf } from './cipher.ts';
 import type { Core } from './core.ts';
@@ -24,6 +24,7 @@ export function storeOf(core: Core): Store {
     },
     values: createValues(core),
     sealer: sealerOf(core.keyring),
+    signer: { publicKey: core.keyring.publicKey, sign: (message) => sign(null, message, core.keyring.signingKey) },
     batch: (writes) => core.write(writes),
     flush: () => core.flush(),
     ownSecrets() {

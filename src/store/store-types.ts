@@ -1,6 +1,7 @@
+import type { Check } from '../protocol/events.ts';
 import type { Json } from '../base/json.ts';
 import type { Refused } from '../protocol/calls.ts';
-import type { EndReason } from '../protocol/events.ts';
+import type { EndReason, Usage } from '../protocol/events.ts';
 import type { Actor } from '../protocol/questions.ts';
 
 export interface ChatSummary {
@@ -59,14 +60,26 @@ export interface Chats {
   get(id: string): ChatSummary | undefined;
   /** The most recently updated first. */
   list(filter?: ChatFilter): ChatSummary[];
-  entries(id: string): Iterable<ChatEntry>;
+  /** `from` counts the entries to leave out. */
+  entries(id: string, from?: number): Iterable<ChatEntry>;
   /** Destroys the chat's key, records who did, and gives the whole id. Throws `chat_busy` while anyone holds the chat. */
   delete(id: string, actor?: Actor): string;
 }
 
+/** What a turn began with. */
+export interface TurnTerms {
+  readonly id: string;
+  readonly model: string;
+  readonly sandbox: string;
+  readonly mode: string;
+  /** Such as `host example.org`. */
+  readonly grants: readonly string[];
+}
+
 /** What the timeline records. All text is already redacted. */
 export type TimelineEvent =
-  | { readonly kind: 'prompt'; readonly text: string; readonly workspace: string }
+  /** `turn` is set on the prompt that begins one. */
+  | { readonly kind: 'prompt'; readonly text: string; readonly workspace: string; readonly turn?: TurnTerms }
   | { readonly kind: 'call'; readonly id: string; readonly tool: string; readonly input: unknown }
   | {
       readonly kind: 'decision';
@@ -75,14 +88,32 @@ export type TimelineEvent =
       readonly reason: string;
     }
   | { readonly kind: 'approval'; readonly id: string; readonly answer: string; readonly reason: string }
-  | { readonly kind: 'result'; readonly id: string; readonly code: string; readonly summary: string }
+  /** `status` tells how a command ended. */
+  | {
+      readonly kind: 'result';
+      readonly id: string;
+      readonly code: string;
+      readonly status?: string;
+      readonly summary: string;
+    }
   | {
       readonly kind: 'undo' | 'redo';
       readonly workspace: string;
       readonly turn: string;
       readonly paths: readonly string[];
     }
-  | { readonly kind: 'end'; readonly reason: EndReason; readonly error?: string; readonly refused: readonly Refused[] }
+  | {
+      readonly kind: 'end';
+      readonly reason: EndReason;
+      readonly error?: string;
+      readonly refused: readonly Refused[];
+      readonly usage?: Usage;
+      readonly check?: Check;
+      /** How many files. Absent where no checkpoints are taken. */
+      readonly changed?: number;
+    }
+  | { readonly kind: 'host'; readonly host: string }
+  | { readonly kind: 'flag'; readonly flags: readonly string[] }
   /** Commands held stand-ins for these secrets or their real values, or `host` was sent them. */
   | {
       readonly kind: 'secret';
@@ -178,6 +209,8 @@ export interface Store {
   readonly timeline: Timeline;
   readonly values: Values;
   readonly sealer: Sealer;
+  /** The Ed25519 key that signs the timeline's head. Sign only messages that cannot be taken for one. */
+  readonly signer: { readonly publicKey: string; sign(message: Uint8Array): Buffer };
   /** Commits several writes at once. It may nest. */
   batch<T>(writes: () => T): T;
   /**

@@ -1,3 +1,4 @@
+import type { Change, FileState } from './states.ts';
 import type { FileChange } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
 import type { TurnIdentity } from '../security/gate/checkpointer.ts';
@@ -90,6 +91,11 @@ export interface History {
   turns(): Promise<RecordedTurn[]>;
   /** Nothing if there is no turn to undo. */
   diff(options: DiffOptions): Promise<Redacted<TurnDiff> | undefined>;
+  /** Goes through all that one turn changed, undone or not. Nothing if no checkpoint of it is kept. */
+  files<T>(
+    turn: string,
+    describe: (change: Change, read: (state: FileState) => Buffer) => T[],
+  ): Promise<T[] | undefined>;
   undo(options?: UndoOptions, announce?: Announce): Promise<RestoreReport>;
   /** Reverses the last undo, however many turns or files that took. */
   redo(options?: RedoOptions, announce?: Announce): Promise<RestoreReport>;

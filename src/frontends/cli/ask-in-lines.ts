@@ -4,7 +4,7 @@ import { type Answer, type Ask, type Question, describeFlag } from '../../protoc
 
 /** A line that arrives this soon was typed before the question could be read. */
 const READING_TIME_MS = 400;
-const SUBJECTS = { command: 'Command', diff: 'Change', input: 'Input' };
+const SUBJECTS = { question: 'Question', command: 'Command', diff: 'Change', input: 'Input' };
 const CHOICES: Readonly<Record<string, Answer['choice']>> = {
   o: 'once',
   once: 'once',

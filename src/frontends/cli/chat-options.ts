@@ -20,10 +20,14 @@ export interface ChatOptions extends SettingsOptions, TurnLimits {
 
 /** The options of every command that talks to a model in one chat. */
 export function addChatOptions(command: Command): Command {
+  return addTurnOptions(command)
+    .addOption(new Option('--continue', "go on with the workspace's latest chat").conflicts('resume'))
+    .option('--resume <id>', 'go on with a named chat');
+}
+
+export function addTurnOptions(command: Command): Command {
   return addModelOptions(addAccessOptions(command))
     .addOption(publishOption())
-    .addOption(new Option('--continue', "go on with the workspace's latest chat").conflicts('resume'))
-    .option('--resume <id>', 'go on with a named chat')
     .option('--until <command>', 'when the model stops, run this; unless it exits 0, the model goes on', nonEmpty)
     .option('--no-until', 'leave out the check that the settings give')
     .option('--max-steps <n>', `the most replies in a turn (default: ${DEFAULT_MAX_STEPS})`, wholeNumber(1))

@@ -1,7 +1,10 @@
 /** Each has a module of the same name in commands/. */
 export const COMMANDS: Readonly<Record<string, string>> = {
   chat: 'Chat in the terminal (the default)',
-  run: 'Do one task, with nobody to ask',
+  run: 'Do one job in this folder, with nobody to ask',
+  task: 'Start, follow and accept tasks, which work in their own copies',
+  inbox: "Answer the tasks' questions",
+  receipt: 'Print or check the signed receipt of a task or a turn',
   web: 'Open the cockpit in a browser',
   serve: 'Offer the tools as an MCP server on stdio',
   exec: 'Run any program in the sandbox',

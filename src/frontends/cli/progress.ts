@@ -1,9 +1,9 @@
+import { countLines } from '../../base/count-lines.ts';
 import { makeVisible, oneLine } from '../../base/terminal-text.ts';
 import { counted, grouped } from '../../base/wording.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import type { EndEvent, TurnEvent } from '../../protocol/events.ts';
 import { inform } from './output.ts';
-import { diffLines } from '../views/diff-lines.ts';
 
 const MAX_LINE_LENGTH = 200;
 const MAX_FILES_LISTED = 20;
@@ -14,9 +14,15 @@ const MARKS = { added: '+', changed: '~', deleted: '-' } as const;
 export class Progress {
   /** On a terminal, text appears as it comes. In a pipe it waits, since only the last reply is the answer. */
   readonly #streams = process.stdout.isTTY;
+  /** Whether the changes are in the user's own folder. */
+  readonly #isInPlace: boolean;
   #text = '';
   #thinking = false;
   #progress: string | undefined;
+
+  constructor({ isInPlace = true } = {}) {
+    this.#isInPlace = isInPlace;
+  }
 
   showStatus({ progress }: ChatStatus): void {
     if (progress !== undefined && progress !== this.#progress) inform(progress);
@@ -87,7 +93,7 @@ export class Progress {
     const tokens = `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out`;
     const files = `${counted(changes.length, 'file')} changed`;
     this.#line(
-      `\n${[reason, files, ...(refused.length > 0 ? [`${refused.length} refused`] : []), counted(steps, 'step'), tokens, `${(milliseconds / 1000).toFixed(1)} s`].join(' · ')}`,
+      `\n${[reason, ...(this.#isInPlace ? [files] : []), ...(refused.length > 0 ? [`${refused.length} refused`] : []), counted(steps, 'step'), tokens, `${(milliseconds / 1000).toFixed(1)} s`].join(' · ')}`,
     );
     for (const { kind, path } of changes.slice(0, MAX_FILES_LISTED)) inform(`  ${MARKS[kind]} ${oneLine(path)}`);
     if (changes.length > MAX_FILES_LISTED) inform(`  and ${grouped(changes.length - MAX_FILES_LISTED)} more`);
@@ -105,8 +111,8 @@ export class Progress {
 }
 
 function countChanges(diff: string): string {
-  const count = (kind: string): number => diffLines(diff).filter((line) => line.kind === kind).length;
-  return `+${count('added')} -${count('removed')}`;
+  const { added, removed } = countLines(diff);
+  return `+${added} -${removed}`;
 }
 
 function lastLines(text: string, count: number): string[] {

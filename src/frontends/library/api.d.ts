@@ -89,6 +89,56 @@ export type TurnEvent =
  */
 export function runTurn(prompt: string, options?: TurnOptions): AsyncIterable<TurnEvent>;
 
+export interface Task {
+  readonly id: string;
+  readonly state: 'queued' | 'working' | 'asking' | 'done' | 'failed' | 'stopped' | 'accepted' | 'discarded';
+  readonly title: string;
+  readonly workspace: string;
+  /** Why it is not done, or else the model's last words. */
+  readonly outcome?: string;
+}
+
+/** An open question of a task. */
+export interface TaskQuestion {
+  readonly id: string;
+  readonly task: string;
+  readonly tool: string;
+  /** The exact command, diff, input or question. It is not redacted. */
+  readonly subject: string;
+  readonly reasons: readonly string[];
+  /** What a yes gives the task. When empty, it allows this very call once. */
+  readonly grants: readonly string[];
+}
+
+export type TaskOptions = Pick<Options, 'env' | 'signal'>;
+
+/** As `paddock task` and `paddock inbox`. A task has a process of its own, which outlives yours. */
+export const tasks: {
+  start(prompt: string, options?: Omit<TurnOptions, 'resume' | 'signal'>): Promise<Task>;
+  list(options?: TaskOptions): Promise<Task[]>;
+  /** Until it is neither queued nor working. `signal` ends the waiting, not the task. */
+  wait(id: string, options?: TaskOptions): Promise<Task>;
+  /** What it has done, and then what it does, a step at a time. */
+  follow(id: string, options?: TaskOptions): AsyncIterable<TurnEvent>;
+  reply(id: string, text: string, options?: TaskOptions): Promise<Task>;
+  stop(id: string, options?: TaskOptions): Promise<Task>;
+  /** A unified diff, redacted. */
+  diff(id: string, options?: TaskOptions): Promise<string>;
+  /** Rejects with the code `conflict`, or `approval_required` for protected files, and then changes nothing. */
+  accept(
+    id: string,
+    options?: TaskOptions & { readonly branch?: string; readonly allowProtected?: boolean },
+  ): Promise<Task>;
+  discard(id: string, options?: TaskOptions): Promise<Task>;
+  questions(options?: TaskOptions): Promise<TaskQuestion[]>;
+  /** Words grant nothing. */
+  answer(
+    question: string,
+    answer: { readonly allow: boolean } | { readonly text: string },
+    options?: TaskOptions,
+  ): Promise<Task>;
+};
+
 export interface CommandOptions extends Options {
   /** The program's standard input. Default: nothing. */
   readonly input?: string | Uint8Array;

@@ -7,7 +7,7 @@ import { checkArguments, commonOptions, settingsOf } from './options.ts';
 /** Node's timers hold no more. */
 const MAX_SECONDS = 2_000_000;
 
-const turnArguments = z.object({
+export const turnArguments = z.object({
   prompt: z.string().trim().min(1),
   options: commonOptions.extend({
     resume: z.string().min(1).optional(),
@@ -64,7 +64,7 @@ async function drive(
 }
 
 /** Whatever a caller can see becomes a promise, so only the declared fields get out. */
-function promisedPart(event: Frame): Api.TurnEvent | undefined {
+export function promisedPart(event: Frame): Api.TurnEvent | undefined {
   switch (event.type) {
     case 'start':
       return { type: 'start', chat: event.chat, mode: event.mode, sandbox: event.sandbox };

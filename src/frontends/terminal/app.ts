@@ -1,3 +1,4 @@
+import { announceTasks } from './commands/tasks.ts';
 import { withCheckout } from '../../runtime/index.ts';
 import { needsSetup } from '../../runtime/model-choice.ts';
 import { type ChatOptions, chosenChat, limitsOf } from '../cli/chat-options.ts';
@@ -30,7 +31,7 @@ export function runApp(
     stage.begin(controls);
     if (signal.aborted) leave();
     await started;
-    await controls.exited;
+    await controls.exited.finally(announceTasks(chat));
     await Promise.all([chat.work.finished(), chat.live.stop()]);
     chat.printer.finish();
     if (chat.live.id !== undefined) chat.printer.say(remark(`To go on: paddock --resume ${chat.live.id}`));

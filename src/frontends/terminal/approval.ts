@@ -12,7 +12,12 @@ import { TextField } from './ui/text-field.ts';
 
 /** The menu waits until the keys have rested this long, so that a key meant for the editor answers nothing. */
 const QUIET_MS = 500;
-const TITLES = { command: 'Run this command?', diff: 'Make this change?', input: 'Allow this call?' } as const;
+const TITLES = {
+  command: 'Run this command?',
+  diff: 'Make this change?',
+  input: 'Allow this call?',
+  question: 'Your answer',
+} as const;
 const VERDICTS = {
   once: 'Allowed once',
   chat: 'Allowed for this chat',
@@ -30,7 +35,7 @@ export interface Asking {
 /** The whole question goes into the scrollback, never folded or cut. Only the answers are a menu. */
 export async function ask(question: Question, signal: AbortSignal, asking: Asking): Promise<Answer> {
   const { stage, printer } = asking;
-  printer.say((width) => describe(question, width));
+  printer.say((width) => describeQuestion(question, width));
   if (question.subject.kind === 'diff') printer.changeWasShown(question.callId);
   stage.screen.ring();
   do await sleep(QUIET_MS, undefined, { signal });
@@ -45,7 +50,7 @@ export async function ask(question: Question, signal: AbortSignal, asking: Askin
 
 async function choose(question: Question, signal: AbortSignal, stage: Stage): Promise<Answer | undefined> {
   const { width, height } = stage.screen;
-  const isTall = describe(question, width).length > height - 10;
+  const isTall = describeQuestion(question, width).length > height - 10;
   const title = TITLES[question.subject.kind] + (isTall ? ' It is long: scroll up for its start.' : '');
   for (;;) {
     const options = { isCautious: stage.isInUse, needsEnter: true, escape: 'decline and stop' };
@@ -76,7 +81,10 @@ function choices({ saves, flags }: Question): Choice<Answer>[] {
   ];
 }
 
-function describe({ tool, subject, reasons, flags, saves }: Question, width: number): string[] {
+export function describeQuestion(
+  { tool, subject, reasons, flags, saves }: Pick<Question, 'tool' | 'subject' | 'reasons' | 'flags' | 'saves'>,
+  width: number,
+): string[] {
   const language = subject.kind === 'command' ? 'bash' : 'json';
   const exact =
     subject.kind === 'diff'

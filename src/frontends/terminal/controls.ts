@@ -194,7 +194,7 @@ export class Controls implements Play {
     }
     const run = async (signal: AbortSignal): Promise<void> => {
       try {
-        await command.run({ chat, argument, signal, exit: () => this.exit() });
+        await command.run({ chat, argument, signal, limits: this.#limits, exit: () => this.exit() });
       } catch (error) {
         if (!signal.aborted) chat.report(error);
       }

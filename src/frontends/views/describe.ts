@@ -69,16 +69,3 @@ export function formatDuration(milliseconds: number): string {
   if (milliseconds < 9950) return `${(milliseconds / 1000).toFixed(1)} s`;
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
-
-export function describeSecretUse({
-  use,
-  names,
-  host,
-}: {
-  readonly use: string;
-  readonly names: readonly string[];
-  readonly host?: string;
-}): string {
-  if (use === 'sent') return `sent ${names.join(', ')} to ${host}`;
-  return `gave commands ${use === 'real' ? 'the real value of' : 'a stand-in for'} ${names.join(', ')}`;
-}

@@ -1,5 +1,5 @@
 import { noteUse, wasUsed } from './generations.ts';
-import { type Adapter, type AdapterPayload, errors } from 'oidc-provider';
+import Provider, { type Adapter, type AdapterPayload, errors } from 'oidc-provider';
 import { DAY, SECOND } from '../limits.ts';
 import type { RelayParts } from '../relay-parts.ts';
 
@@ -28,7 +28,12 @@ export function adapterFor(kind: string, parts: RelayParts): Adapter {
       const { grantId: grant, rotations = 0 } = (await records.get<AdapterPayload>(kind, id))?.payload ?? {};
       if (kind !== 'RefreshToken') {
         if (await records.consume(kind, id)) return;
-      } else if (grant && !(await wasUsed(parts, grant, rotations + 1))) return noteUse(parts, grant, rotations);
+      } else if (
+        grant &&
+        !(await wasUsed(parts, grant, rotations + 1, Provider.ctx?.state.arrivedAt as number | undefined))
+      ) {
+        return noteUse(parts, grant, rotations);
+      }
       if (grant) await grants.revoke(grant);
       throw new errors.InvalidGrant('already used');
     },

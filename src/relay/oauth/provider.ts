@@ -48,6 +48,10 @@ export function createProvider(parts: RelayParts, network: Network): Provider {
   // The library tells its records apart by class name, which a bundler drops. One kind of token would pass for another.
   for (const value of RECORD_KINDS) Object.defineProperty(provider[value], 'name', { value });
   provider.proxy = true;
+  provider.use(({ state }, next) => {
+    state.arrivedAt = Date.now();
+    return next();
+  });
   provider.on('server_error', (_context, error) => parts.log('error', { error: errorKind(error) }));
   provider.silent = true;
   provider.use(async (context, next) => {

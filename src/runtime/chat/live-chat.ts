@@ -5,7 +5,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { ChatStatus, Frame, Submission } from '../../protocol/chat.ts';
 import { MODES, type Mode } from '../../protocol/choices.ts';
 import type { EndEvent } from '../../protocol/events.ts';
-import { type Actor, type Answer, type Question, askNobody } from '../../protocol/questions.ts';
+import { type Actor, type Answer, type Ask, type Question, askNobody } from '../../protocol/questions.ts';
 import { type ChatEvent, Transcript } from '../../protocol/transcript.ts';
 import type { Gate } from '../../security/gate/gate.ts';
 import type { ChatEntry } from '../../store/store-types.ts';
@@ -33,6 +33,8 @@ export interface LiveChatOptions {
   readonly model?: ModelSettings;
   /** Its mode is never wider than the parent's, and it stops and closes with the parent. */
   readonly parent?: LiveChat;
+  /** Takes the questions, in place of whoever follows the chat. */
+  readonly ask?: Ask;
   /** Narrows the settings for this chat. */
   readonly restrict?: (settings: Settings) => Settings;
 }
@@ -462,7 +464,7 @@ export class LiveChat {
       for (const { id } of taken) this.#queue.remove(id);
       return taken;
     };
-    const ask = this.#options.isAttended ? this.#questions.ask : askNobody;
+    const ask = this.#options.ask ?? (this.#options.isAttended ? this.#questions.ask : askNobody);
     return { signal, ask, takeWaiting, emit: (event) => this.#emit(event), backlog: this.#subscribers.backlog };
   }
 

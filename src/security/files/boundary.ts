@@ -25,6 +25,12 @@ export function createBoundary(
     const { absolute, aliases } = resolve(expanded, use !== 'entry');
     const names = [absolute, ...aliases];
     const zone = zoneOf(scope, approved === 'anywhere' ? NO_GRANTS : approved, absolute, use);
+    if (scope.folders.closed && mayBeWithin(scope.folders.closed, absolute)) {
+      throw new Refusal(
+        'outside_workspace',
+        `${named} is the user's own. Work on your copy of it, in ${scope.workspace}.`,
+      );
+    }
     if (names.some((name) => mayBePrivate(scope, name))) {
       const code = zone === 'outside' ? 'outside_workspace' : 'denied';
       throw new Refusal(code, `${named} may hold Paddock's own settings, keys or data, which no tool can reach.`);

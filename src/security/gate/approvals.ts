@@ -1,7 +1,15 @@
+import { originOf } from '../../config/access.ts';
 import { untilAborted } from '../../base/abort.ts';
 import { Refusal } from '../../base/errors.ts';
 import type { SettingsSource } from '../../config/live-settings.ts';
-import { type Actor, type Answer, type Permit, type Question, describePermit } from '../../protocol/questions.ts';
+import {
+  type Actor,
+  type Answer,
+  type Filed,
+  type Permit,
+  type Question,
+  describePermit,
+} from '../../protocol/questions.ts';
 import type { Store } from '../../store/store-types.ts';
 import {
   type Decision,
@@ -61,7 +69,7 @@ export class Approvals {
   /** Read afresh each time, so that what the owner saves, clears or forgets elsewhere takes effect at once. */
   policy(): Policy {
     const settings = this.#settings.current();
-    const answered = [...savedPermits(this.#store, settings.scope.workspace), ...this.#chatPermits];
+    const answered = [...savedPermits(this.#store, originOf(settings.scope)), ...this.#chatPermits];
     return policyOf(settings, answered, this.flags.standing().length > 0);
   }
 
@@ -99,6 +107,8 @@ export class Approvals {
     const needed = decision.objections.flatMap((objection) => objection.permits ?? []);
     const more = await request.elaborate?.(needed);
     const permits = distinct([...needed, ...(more?.permits ?? [])]);
+    const isLasting =
+      !request.saves && decision.objections.every((objection) => objection.permits?.length && !objection.fromFlag);
     const question: Question = {
       callId: request.callId,
       tool: request.tool,
@@ -106,6 +116,7 @@ export class Approvals {
       subject: await request.subject(),
       flags: this.flags.standing(),
       saves: request.saves ?? permits.map(describePermit),
+      permits: isLasting ? permits : undefined,
       widens: decide(request.effects, { ...this.policy(), mode: 'auto' }).verdict !== 'allow',
       remedy: remedyFor(decision.objections),
     };
@@ -113,16 +124,17 @@ export class Approvals {
     const actor = answer?.by ?? options.actor;
     this.#record(question, answer, actor);
     if (!answer) throw unanswered(decision, question.remedy);
+    if (answer.choice === 'later') throw filed(decision);
     if (answer.choice === 'no') throw declined(answer.message);
     if (answer.clearFlags) this.flags.clear(question.flags, actor);
     if (answer.choice === 'chat') this.permit(permits);
-    if (answer.choice === 'always') savePermits(this.#store, this.#settings.last.scope.workspace, permits);
+    if (answer.choice === 'always') savePermits(this.#store, originOf(this.#settings.last.scope), permits);
     // The user may have switched to plan mode while the question stood.
     refuseIfDenied(this.decide(request.effects, options));
     request.onApproval?.(permits, answer);
   }
 
-  #record({ callId, reasons }: Question, answer: Answer | undefined, actor: Actor): void {
+  #record({ callId, reasons }: Question, answer: Answer | Filed | undefined, actor: Actor): void {
     const event = { id: callId, answer: answer?.choice ?? 'nobody to ask', reason: reasons.join('; ') };
     this.#store.timeline.append(actor, { kind: 'approval', ...this.#redactor.value(event) }, this.#chat);
   }
@@ -136,6 +148,14 @@ function needsQuestion(decision: Decision): boolean {
 function declined(message: string | undefined): Refusal {
   const rest = message ? `, and said: ${message}` : '. Do not try it another way; ask what they want.';
   return new Refusal('denied', `The user declined this${rest}`);
+}
+
+function filed(decision: Decision): Refusal {
+  const cause = `This needs the user's approval: ${reasonsOf(decision).join('; ')}. The question is now in their inbox.`;
+  return new Refusal(
+    codeOf(decision) ?? 'approval_required',
+    `${cause} Do all that you can without it, and then stop. You will be told their answer.`,
+  );
 }
 
 function unanswered(decision: Decision, remedy: string): Refusal {

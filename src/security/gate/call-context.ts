@@ -26,7 +26,10 @@ export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTr
       (location, use) => !isRuledOut(location, use, policy),
       outsidePaths(effects),
     ),
-    network: createNetwork({ environment, authorize: (destination) => traffic.authorize(destination) }),
+    network: createNetwork({
+      environment,
+      authorize: (destination) => traffic.authorize(destination).then(() => guards.reached.note(destination)),
+    }),
     allowance: {
       ...allowanceOf(effects),
       hosts,

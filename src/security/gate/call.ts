@@ -40,8 +40,16 @@ function recordDecision(call: Call, plan: Plan | Refusal): void {
 }
 
 function recordResult(call: Call, result: CallResult): CallResult {
-  const { id, code } = result.record;
-  record(call, [{ kind: 'result', id, code, summary: clipRedacted(textOf(result.record), SUMMARY_BYTES, 'ends') }]);
+  const { id, code, command } = result.record;
+  record(call, [
+    {
+      kind: 'result',
+      id,
+      code,
+      status: command?.status,
+      summary: clipRedacted(textOf(result.record), SUMMARY_BYTES, 'ends'),
+    },
+  ]);
   return result;
 }
 

@@ -1,3 +1,4 @@
+import { ReachedHosts } from './reached-hosts.ts';
 import { StandIns } from '../stand-ins/index.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Scope } from '../../config/access.ts';
@@ -59,6 +60,7 @@ export interface Guards {
   readonly redactor: Redactor;
   readonly approvals: Approvals;
   readonly traffic: CommandTraffic;
+  readonly reached: ReachedHosts;
   readonly protection: Protection;
   readonly sandbox: Sandbox;
   readonly standIns: StandIns;

@@ -1,3 +1,4 @@
+import type { Scope } from '../../config/access.ts';
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../../base/errors.ts';
 import { readSmallFile } from '../../base/small-file.ts';
@@ -87,6 +88,14 @@ export class Gate {
 
   get mode(): Mode {
     return this.#guards.settings.last.mode;
+  }
+
+  get scope(): Scope {
+    return this.#guards.scope;
+  }
+
+  get takesCheckpoints(): boolean {
+    return this.#guards.settings.last.undo && !this.scope.task;
   }
 
   get tools(): Tool[] {
@@ -184,6 +193,8 @@ export class Gate {
     const { checkpoints, chat, notify, processes } = this.#guards;
     const turn = randomUUID();
     this.#refused.clear();
+    this.#guards.reached.beginTurn();
+    this.#guards.standIns.beginTurn();
     this.#recorder = checkpoints.beginTurn({ chat, turn, label }, (message) => notify('checkpoint', message));
     if (processes.running > 0) this.#recorder.setBackground(true);
     return turn;

@@ -1,9 +1,11 @@
+import { ReachedHosts } from './reached-hosts.ts';
+import { type Flag, describeFlag } from '../../protocol/questions.ts';
 import { StandIns } from '../stand-ins/index.ts';
 import type { Writes } from '../sandbox/sandbox-types.ts';
 import { type SettingsSource, liveScope } from '../../config/live-settings.ts';
 import type { Refused } from '../../protocol/calls.ts';
 import type { Notice } from '../../protocol/events.ts';
-import type { ChatEntry, ChatWriter, Store } from '../../store/store-types.ts';
+import type { ChatEntry, ChatWriter, Store, TimelineEvent } from '../../store/store-types.ts';
 import { createWorkspace } from '../files/index.ts';
 import { policyOf } from '../policy/policy.ts';
 import { commandOptions, confine, protectionOf } from '../sandbox/confine.ts';
@@ -37,6 +39,7 @@ export interface GateOptions {
   readonly onProcesses?: () => void;
 }
 
+const MAX_FLAGS_RECORDED = 20;
 const SANDBOX = { via: 'sandbox', name: 'Paddock' } as const;
 
 interface Listeners {
@@ -60,14 +63,17 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
   policyOf(settings.last);
   const approvals = new Approvals(shared, flags);
   const traffic = new CommandTraffic(approvals, listeners.onRefusal);
+  const record = (event: TimelineEvent): void => store.timeline.append(SANDBOX, event, options.chat.id);
+  const reached = new ReachedHosts((host) => record({ kind: 'host', host: redactor.text(host) }));
   const standIns = new StandIns({
     scope,
     store: () => store,
     environment: settings.last.environment,
     exempt: settings.last.secrets.exempt,
     granted: () => traffic.secrets,
-    onSecret: ({ standIn, raw, kind }) => redactor.learnStandIn(standIn, raw, kind),
-    onUse: (use) => store.timeline.append(SANDBOX, { kind: 'secret', ...use }, options.chat.id),
+    // In a task's files the stand-in is the value, and an edit must not put the real one there.
+    onSecret: ({ standIn, raw, kind, file }) => redactor.learnStandIn(scope.task && file ? raw : standIn, raw, kind),
+    onUse: (use) => record({ kind: 'secret', ...use }),
   });
   const protection = protectionOf(scope, ({ secretFiles }) => {
     redactor.learnFiles(secretFiles);
@@ -80,7 +86,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     scope,
     protection,
     standIns,
-    authorize: (destination) => traffic.authorize(destination),
+    authorize: (destination) => traffic.authorize(destination).then(() => reached.note(destination)),
     onNotice: (message) => notify('sandbox', message),
   });
   const servers = new DevServers(sandbox.servers, (news) => {
@@ -92,7 +98,8 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     await sandbox.close();
     throw error;
   });
-  const onRaised = (): void => {
+  const onRaised = (raised: readonly Flag[]): void => {
+    record({ kind: 'flag', flags: raised.slice(0, MAX_FLAGS_RECORDED).map(describeFlag) });
     if (settings.last.mode === 'bypass') return;
     traffic.forgetApprovals();
     network.dropConnections();
@@ -118,6 +125,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     ...shared,
     approvals,
     traffic,
+    reached,
     protection,
     sandbox,
     standIns,

@@ -14,7 +14,7 @@ export interface ScreeningParts {
   readonly redactor: Redactor;
   readonly flags: Flags;
   readonly notify: Notify;
-  readonly onRaised: () => void;
+  readonly onRaised: (flags: readonly Flag[]) => void;
 }
 
 /** Looks at what is on its way to the model, and to disk. It changes neither. */
@@ -39,7 +39,7 @@ export class Screening {
     );
     const raised = flags.raise(found);
     if (raised.length === 0) return undefined;
-    onRaised();
+    onRaised(raised);
     for (const flag of raised.slice(0, MAX_FLAGS_SHOWN)) notify('steering', describeFlag(flag));
     return this.#warning(raised);
   }

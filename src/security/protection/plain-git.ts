@@ -13,7 +13,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const MAX_LOOSE_REFS = 5000;
 
 /** Gives standard output, or nothing when git failed. */
-export type Git = (args: readonly string[], input?: string) => Buffer | undefined;
+export type Git = (args: readonly string[], input?: string | Buffer) => Buffer | undefined;
 
 /** Object ids by name: `HEAD`, `refs/heads/main` and so on. */
 export function readRefs(repository: Repository, scope: Scope): Map<string, string> {
@@ -51,7 +51,7 @@ function refsFromGit({ gitFolder }: Repository, scope: Scope): Map<string, strin
   return new Map(linesIn(output || undefined).map((line) => line.split(' ') as [string, string]));
 }
 
-export function hashOf({ common }: Repository): 'sha1' | 'sha256' {
+export function hashOf({ common }: Pick<Repository, 'common'>): 'sha1' | 'sha256' {
   const format = readSettings(path.join(common, 'config')).find(
     (setting) => nameOf(setting) === 'extensions.objectformat',
   );
@@ -108,9 +108,12 @@ function furnish(standIn: string, repository: Repository, refs: ReadonlyMap<stri
   for (const [name, id] of refs) if (name.endsWith('HEAD') && !name.includes('/')) write(name, `${id}\n`);
 }
 
-export function findGit({ workspace, grants }: Scope): string | undefined {
-  const name = process.platform === 'win32' ? 'git.exe' : 'git';
-  // The user's own comes first, since an older one may not know their repository's format.
+export function findGit(scope: Scope): string | undefined {
+  return findProgram(process.platform === 'win32' ? 'git.exe' : 'git', scope);
+}
+
+/** The first of that name that no tool can write. The user's own git must come first: an older may not know their formats. */
+export function findProgram(name: string, { workspace, grants }: Scope): string | undefined {
   return [...(process.env.PATH ?? '').split(path.delimiter), '/usr/bin']
     .filter((folder) => path.isAbsolute(folder))
     .map((folder) => realPathSoFar(path.join(folder, name)))

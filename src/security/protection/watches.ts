@@ -2,7 +2,7 @@ import type { Writes } from '../sandbox/sandbox-types.ts';
 import { Evidence } from './evidence.ts';
 import path from 'node:path';
 import { isWithin } from '../../base/paths.ts';
-import type { Scope } from '../../config/access.ts';
+import { type Scope, ownPathOf } from '../../config/access.ts';
 import { type Repository, upFrom } from './git-layout.ts';
 import { History } from './history.ts';
 import type { Inventory } from './inventory.ts';
@@ -34,7 +34,7 @@ export class Watches {
   constructor(scope: Scope, site: Site) {
     this.#scope = scope;
     this.#site = site;
-    this.#journal = new Journal(site.workspace, site.quarantine);
+    this.#journal = new Journal(ownPathOf(scope), site.quarantine);
   }
 
   start(

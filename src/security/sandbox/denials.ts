@@ -16,6 +16,8 @@ export interface View {
   readonly ownLoopback?: boolean;
   /** The folder that holds the objects of the workspace's repository. */
   readonly gitFolder?: () => string | undefined;
+  /** A task's dependency folders, which are mount points. */
+  readonly overlays?: readonly string[];
 }
 
 const MAX_LABELS = 4;
@@ -97,6 +99,10 @@ function explainLine(line: string, view: View): string | undefined {
   const known = KNOWN_ERRORS.find(({ pattern }) => pattern.test(line));
   if (known) return known.label;
   if (view.ownLoopback && NOT_CONNECTED.test(line) && LOOPBACK.test(line)) return OWN_LOOPBACK;
+  const mounted =
+    /resource busy|\bEBUSY\b/i.test(line) &&
+    view.overlays?.map((folder) => path.basename(folder)).find((name) => line.includes(name));
+  if (mounted) return `In a task, ${mounted} can be emptied but not removed or renamed. Go on with the empty folder.`;
   if (NO_REPOSITORY.test(line)) return explainRepository(view);
 
   const refused = REFUSED.test(line);
@@ -146,7 +152,9 @@ function explainPath(
 ): string | undefined {
   const shown = isWithin(workspace, target) ? path.relative(workspace, target) : target;
   const ask = (kind: string): string => `run the command again with permissions.${kind}: ${JSON.stringify([shown])}`;
-  if (isInAny(reach.private, target)) return `${shown} is Paddock's own, and out of every command's reach.`;
+  if (isInAny(reach.private, target)) {
+    return `${shown} is Paddock's own, or the folder that a task has a copy of. No command can reach it.`;
+  }
   if (isInAny(reach.ignored, target)) return `${shown} is kept from you by .paddockignore. Do without it.`;
   const names = reach.covers.filter(({ file }) => isWithin(target, file)).flatMap((cover) => cover.names);
   if (refused && names.length > 0 && !isWithin(target, workspace)) {

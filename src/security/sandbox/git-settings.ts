@@ -5,7 +5,7 @@ import { realPathSoFar } from '../../base/paths.ts';
 import path from 'node:path';
 import { isCredentialName } from '../secrets/secret-files.ts';
 import { findGit, linesIn } from '../protection/plain-git.ts';
-import type { Scope } from '../../config/access.ts';
+import { type Scope, originOf } from '../../config/access.ts';
 import { HOOKS } from '../protection/git-references.ts';
 import type { GitSetting } from '../protection/git-config.ts';
 import type { Environment } from '../../config/folders.ts';
@@ -29,7 +29,7 @@ export function effectiveGitSettings(scope: Scope, environment: Environment): Gi
   const program = findGit(scope);
   const env = Object.fromEntries(Object.entries(environment).filter(([name]) => GIT_VARIABLES.test(name)));
   const args = ['config', '--list', '--includes', '--show-scope', '-z'];
-  const output = program && spawnSync(program, args, { cwd: scope.workspace, env, timeout: TIMEOUT_MS }).stdout;
+  const output = program && spawnSync(program, args, { cwd: originOf(scope), env, timeout: TIMEOUT_MS }).stdout;
   const fields = linesIn(output || undefined, '\0');
   const [settings, obeyed]: [GitSetting[], string[]] = [[], []];
   for (let at = 0; at < fields.length; at += 2) {

@@ -52,7 +52,7 @@ export function takeCaches(
   maxBytes = MAX_CACHE_BYTES,
 ): PackageCaches | undefined {
   const root = path.join(scope.folders.data, 'packages');
-  const project = sha256(projectFolder(scope.origin ?? scope.workspace, scope.folders.home)).slice(0, 16);
+  const project = sha256(scope.task?.project ?? projectFolder(scope.workspace, scope.folders.home)).slice(0, 16);
   try {
     for (let number = 0; number < MAX_SLOTS; number++) {
       const slot = path.join(root, `${project}-${number}`);

@@ -50,6 +50,8 @@ export function furnishHome(folder: string, scope: Scope, environment: Environme
     withoutLogins(maven.replace(/<(servers|proxies|properties)>[^]*?<\/\1>|<!--[^]*?-->/g, '')),
   );
   files.set('.yarnrc', `${files.get('.yarnrc')}\nnetwork-timeout ${PATIENCE_SECONDS * 1000}\n`);
+  // Before version 11, pnpm does not read this variable by itself.
+  files.set('.config/pnpm/rc', 'store-dir=${pnpm_config_store_dir}\n');
   // In a new home folder, go would start a process for its usage counters, and leave it running.
   files.set('.config/go/telemetry/mode', 'off\n');
   for (const [name, text] of files) {

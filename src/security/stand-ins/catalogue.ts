@@ -56,7 +56,7 @@ export class Catalogue {
   }
 
   get #ledger(): Ledger {
-    return (this.#opened ??= new Ledger(this.#options.store(), this.#options.scope.workspace));
+    return (this.#opened ??= new Ledger(this.#options.store(), this.#options.scope));
   }
 
   /** Cheap for files that have not changed. Without `mayOpenStore`, a workspace with no secret file leaves it closed. */

@@ -21,7 +21,7 @@ export interface StandInOptions extends CatalogueOptions {
   /** `NAME` and `NAME=HOST`, beyond the settings' own. */
   readonly granted?: () => readonly string[];
 
-  /** Hears of each use once. */
+  /** Hears of each use, once a turn. */
   readonly onUse?: (use: SecretUse) => void;
   readonly onSecret?: (secret: Secret) => void;
 }
@@ -44,7 +44,10 @@ export class StandIns {
   constructor(options: StandInOptions) {
     const { scope } = options;
     this.#options = options;
-    this.catalogue = new Catalogue({ ...options, scope: { ...scope, workspace: scope.origin ?? scope.workspace } });
+    this.catalogue = new Catalogue({
+      ...options,
+      scope: { ...scope, workspace: scope.task?.originals ?? scope.workspace },
+    });
   }
 
   /** Those of the files, and the variables that are bound to a host. */
@@ -72,7 +75,7 @@ export class StandIns {
   update(secretFiles: readonly string[], mayOpenStore = true): void {
     const { scope } = this.#options;
     // A task's copy holds stand-ins, and the real values are in the user's folder.
-    const { origin } = scope;
+    const origin = scope.task?.originals;
     const inOrigin = (file: string): string => (origin ? origin + file.slice(scope.workspace.length) : file);
     this.catalogue.update(secretFiles.map(inOrigin), mayOpenStore);
     const own = origin ? [] : this.catalogue.files;
@@ -85,6 +88,11 @@ export class StandIns {
     }
   }
 
+  /** Each turn's record tells of its own uses. */
+  beginTurn(): void {
+    this.#told.clear();
+  }
+
   /** The files that a command with this allowance must not see as they are. */
   covers(allowance: Allowance = {}): Cover[] {
     const { secrets } = this.catalogue;
@@ -95,7 +103,7 @@ export class StandIns {
     this.#tell('stand-in', hidden);
     const pairs = [
       ...hidden.map(({ raw, standIn }) => [raw, standIn] as const),
-      ...(this.#options.scope.origin ? real.map(({ raw, standIn }) => [standIn, raw] as const) : []),
+      ...(this.#options.scope.task ? real.map(({ raw, standIn }) => [standIn, raw] as const) : []),
     ];
     return this.#files.flatMap((file) => {
       const { text = '', encode } = readSecretText(file) ?? {};

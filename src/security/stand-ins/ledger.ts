@@ -1,3 +1,4 @@
+import { type Scope, originOf } from '../../config/access.ts';
 import fs from 'node:fs';
 import type { Store } from '../../store/store-types.ts';
 import type { Credential } from './credentials.ts';
@@ -28,13 +29,18 @@ export class Ledger {
   readonly #store: Store;
   readonly #workspace: string;
 
-  constructor(store: Store, workspace: string) {
+  readonly #originals: string | undefined;
+
+  constructor(store: Store, scope: Scope) {
     this.#store = store;
-    this.#workspace = workspace;
+    this.#workspace = originOf(scope);
+    this.#originals = scope.task?.originals;
   }
 
   read(): Stored {
-    return asStored(this.#store.values.get(SPACE, this.#workspace));
+    const { sightings, files } = asStored(this.#store.values.get(SPACE, this.#workspace));
+    const readAt = this.#originals ?? this.#workspace;
+    return { sightings, files: files.map((file) => readAt + file.slice(this.#workspace.length)) };
   }
 
   idOf(value: string, purpose = 'secret'): string {
@@ -43,12 +49,14 @@ export class Ledger {
 
   add(sightings: readonly Sighting[], files: readonly string[]): void {
     const known = this.read();
-    if (sightings.length === 0 && files.every((file) => known.files.includes(file))) return;
+    if (sightings.length === 0 && (this.#originals || files.every((file) => known.files.includes(file)))) return;
     this.#store.values.update(SPACE, this.#workspace, (current) => {
       const stored = asStored(current);
       const fresh = sightings.filter(({ id }) => !stored.sightings.some((other) => other.id === id));
       // An old record is never pushed out: a value that has none is covered, and bound to nothing.
       const all = [...stored.sightings, ...fresh].slice(0, MAX_RECORDS).map((sighting) => ({ ...sighting }));
+      // A task knows the user's files by other paths.
+      if (this.#originals) return { sightings: all, files: stored.files };
       return { sightings: all, files: [...new Set([...stored.files, ...files])].filter((file) => fs.existsSync(file)) };
     });
   }

@@ -11,7 +11,10 @@ export interface SecretText {
 
 export function readSecretText(file: string): SecretText | undefined {
   const bytes = readWhole(file, MAX_BYTES);
-  if (!bytes) return undefined;
+  return bytes && secretTextOf(bytes);
+}
+
+export function secretTextOf(bytes: Buffer): SecretText {
   const encoding = markedEncoding(bytes);
   if (!encoding) return { text: bytes.toString('latin1'), encode: (text) => Buffer.from(text, 'latin1') };
   const encode = (text: string): Buffer => {

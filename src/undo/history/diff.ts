@@ -1,3 +1,4 @@
+import { Disk } from '../disk.ts';
 import { isUtf8 } from 'node:buffer';
 import { formatHunks } from '../../base/patch.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
@@ -5,28 +6,33 @@ import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
 import { isSecretFile } from '../../security/secrets/secret-files.ts';
 import type { DiffOptions, FileDiff, TurnDiff } from '../history-types.ts';
 import { OUTSIDE_GIT, ancestorsOf, repositoryOf, toText } from '../names.ts';
-import { ABSENT, type Change, type State } from '../states.ts';
-import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { readContent } from '../storage/contents.ts';
+import { ABSENT, type Change, type FileState, type State } from '../states.ts';
 import { describeChanges, describePaths, describeUncovered } from './describe.ts';
-import { type NetChange, isCovered } from './net-changes.ts';
+import { isCovered } from './net-changes.ts';
 
 const SHOWN_UP_TO_BYTES = 4 * 1024 ** 2;
 
+/** Where the files of a diff lie, and what they held. */
+export interface DiffSource {
+  readonly disk: Disk;
+  /** Nothing where it was not kept. */
+  read(path: string, state: FileState): Buffer | undefined;
+}
+
 export function diffOf(
-  store: CheckpointStore,
+  source: DiffSource,
   identity: TurnIdentity,
-  all: readonly NetChange[],
+  all: readonly (Change & { readonly isUnsure?: boolean })[],
   options: DiffOptions,
 ): Redacted<TurnDiff> {
-  const absolute = (path: string): string => toText(store.disk.absolute(path));
+  const absolute = (path: string): string => toText(source.disk.absolute(path));
   const isHidden = ({ path, before, after }: Change): boolean =>
     (!path.startsWith(OUTSIDE_GIT) &&
       [before, after].some((state) => options.isHidden(absolute(path), isFolder(state)))) ||
     ancestorsOf(path).some((folder) => options.isHidden(absolute(folder), true));
   // Whole files are redacted before they are compared: a hunk could show the middle of a key without its start.
   const textOf = (path: string, state: State): string | undefined => {
-    const text = plainText(store, path, state);
+    const text = plainText(source, path, state);
     return text && options.redactor.view(text, absolute(path)).text;
   };
   const patchOf = ({ path, before, after }: Change): string => {
@@ -62,12 +68,12 @@ function isFolder(state: State): boolean {
 }
 
 /** Nothing for what is not shown as text. */
-function plainText(store: CheckpointStore, path: string, state: State): string | undefined {
+function plainText(source: DiffSource, path: string, state: State): string | undefined {
   if (state.kind === 'link') return toText(state.target);
   if (state.kind !== 'file') return '';
   if (state.size > SHOWN_UP_TO_BYTES) return undefined;
-  const content = readContent(store, path, state);
-  return isUtf8(content) && !content.includes(0) ? content.toString() : undefined;
+  const content = source.read(path, state);
+  return content && isUtf8(content) && !content.includes(0) ? content.toString() : undefined;
 }
 
 function formatPatch(

@@ -1,3 +1,6 @@
+import { repositoryOf } from '../names.ts';
+import { readContent } from '../storage/contents.ts';
+import type { DiffSource } from './diff.ts';
 import { unlessDamaged } from '../storage/archive.ts';
 import { isDiskFull } from '../disk.ts';
 import { PaddockError } from '../../base/errors.ts';
@@ -37,15 +40,28 @@ export function openHistory(store: CheckpointStore): History {
       const { diffOf } = await import('./diff.ts');
       return inStore('read', () => {
         const { turn: id, chat } = options;
+        const source: DiffSource = { disk: store.disk, read: (path, state) => readContent(store, path, state) };
         if (chat !== undefined) {
           const turns = [...newestFirst(store, readUndos(store))]
             .filter(({ identity }) => identity.chat === chat)
             .reverse();
-          return turns[0] && diffOf(store, turns[0].identity, netChanges(turns), options);
+          return turns[0] && diffOf(source, turns[0].identity, netChanges(turns), options);
         }
         const turn = id === undefined ? lastTurn(store, readUndos(store), false) : turnsSince(store, [], id)[0];
-        return turn && diffOf(store, turn.identity, netChanges([turn]), options);
+        return turn && diffOf(source, turn.identity, netChanges([turn]), options);
       });
+    },
+    async files(id, describe) {
+      const files = await inStore('read', () => {
+        const turn = [...newestFirst(store, [])].find(({ identity }) => identity.turn === id);
+        return (
+          turn &&
+          netChanges([turn])
+            .filter(({ path }) => !repositoryOf(path))
+            .flatMap((change) => describe(change, (state) => readContent(store, change.path, state)))
+        );
+      });
+      return files;
     },
     undo: async (options = {}, announce) =>
       (await inStore(options.dryRun ? 'read' : 'restore', () => undo(store, options, announce))) ?? NOTHING,

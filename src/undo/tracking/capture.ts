@@ -1,7 +1,7 @@
 // Turns one entry on the disk into a state.
 import fs from 'node:fs';
 import { systemCode } from '../../base/errors.ts';
-import { isGone, isOutOfReach } from '../disk.ts';
+import { Disk, isGone, isOutOfReach } from '../disk.ts';
 import { baseOf, join, objectFolderOf, repositoryOf } from '../names.ts';
 import { ABSENT, type Origin, type State, type UncoveredReason, type UncoveredState } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
@@ -57,7 +57,7 @@ export function folderState(stats: fs.Stats): State {
   return { kind: 'folder', mode: modeOf(stats), ...originOf(stats) };
 }
 
-export function isRebuildable(store: CheckpointStore, folder: string): boolean {
+export function isRebuildable(store: { readonly disk: Disk }, folder: string): boolean {
   if (repositoryOf(folder)) return false;
   if (REBUILDABLE_NAMES.has(baseOf(folder))) return true;
   return REBUILDABLE_MARKS.some((mark) => fs.existsSync(store.disk.locate(join(folder, mark))));

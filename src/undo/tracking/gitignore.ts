@@ -1,4 +1,4 @@
-// What git would ignore. The files are read as data, and decide only which size limit applies.
+// What git would ignore. The files are read as data.
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
@@ -14,11 +14,13 @@ interface Layer {
   readonly rules: Ignore;
 }
 
+type Place = Pick<CheckpointStore, 'disk' | 'scope' | 'environment'>;
+
 export class GitIgnore {
-  readonly #store: CheckpointStore;
+  readonly #store: Place;
   readonly #layers = new Map<string, readonly Layer[]>();
 
-  constructor(store: CheckpointStore) {
+  constructor(store: Place) {
     this.#store = store;
   }
 

@@ -24,7 +24,7 @@ async function eventsOf(turn) {
 test('the exports are those that are declared', () => {
   const declared = fs
     .readFileSync('src/frontends/library/api.d.ts', 'utf8')
-    .match(/(?<=^export (function|class) )\w+/gm);
+    .match(/(?<=^export (function|class|const) )\w+/gm);
   expect(Object.keys(library).sort()).toEqual(declared.sort());
 });
 

@@ -27,7 +27,7 @@ async def main(mode, command, *args):
         tools = await client.list_tools()
         write = await client.call_tool("write_file", {"path": "AGENTS.md", "content": "hello"})
         read = await client.call_tool("read_file", {"path": "AGENTS.md"})
-        refused = await client.call_tool("read_file", {"path": "../outside/file"})
+        refused = await client.call_tool("read_file", {"path": "~/.config/paddock/config.json"})
         waiting = {"command": "echo started; until [ -e go ]; do sleep 0.1; done"}
         run = await client.call_tool("run_command", waiting, progress_callback=on_progress)
         seen = {

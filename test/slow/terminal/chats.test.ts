@@ -76,7 +76,9 @@ test.each([
   await window.send(' anew');
   const remembers = JSON.stringify(requests.at(-1)).includes('Two.');
   expect({ hasFile: scratch.exists('b'), remembers }).toEqual(expected);
-  expect(lastMessage(requests)).toMatch(remembers ? /the user undid your changes.*nanew"$/ : /^"second anew"$/);
+  expect(lastMessage(requests)).toMatch(
+    remembers ? /the user undid your changes.*nanew"$/ : /(^"|Files: [\w, ]+\\n\\n)second anew"$/,
+  );
   expect(scratch.exists('a')).toBe(true);
 });
 

@@ -73,8 +73,10 @@ test('@ completes files and attaches them redacted, images too, and never what i
   const sent = JSON.stringify(requests);
   expect(sent).toContain('plain words');
   expect(sent).toContain(`data:image/png;base64,${PNG}`);
-  expect(sent).not.toMatch(new RegExp(`${TOKEN}|(ignored|outside|ruled) words`));
-  expect(window.text.match(/└ (ignored_path|outside_workspace|denied)/g)).toHaveLength(4);
+  expect(sent).not.toMatch(new RegExp(`${TOKEN}|(ignored|ruled) words`));
+  // The user's own mention of a path outside is their leave to read it.
+  expect(sent).toContain('outside words');
+  expect(window.text.match(/└ (ignored_path|outside_workspace|denied)/g)).toHaveLength(3);
   await window.leave();
 
   const resumed = await openChatWindow(scratch, [], { flags: ['--continue'] });

@@ -84,7 +84,7 @@ test('every view', async () => {
     await window.shows(text);
     shoot(name, window);
   };
-  await view('01-commands', ['/'], '/rewind');
+  await view('01-commands', ['/'], '/undo');
   await view('02-files', [KEY.backspace, 'Fix @car'], 'src/cart.js');
   await view('03-diff-question', [KEY.tab, 'and see @.env ', KEY.enter], 'Make this change?');
   await view('04-command-question', [KEY.enter], 'Run this command?');

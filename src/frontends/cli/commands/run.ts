@@ -1,9 +1,6 @@
-import fs from 'node:fs';
+import { promptOf } from '../prompt.ts';
 import type { Command } from 'commander';
-import { EXIT, PaddockError, UsageError } from '../../../base/errors.ts';
-import { readUpTo } from '../../../base/streams.ts';
-import { decodeText } from '../../../base/text.ts';
-import { formatBytes } from '../../../base/wording.ts';
+import { EXIT, PaddockError } from '../../../base/errors.ts';
 import type { Frame } from '../../../protocol/chat.ts';
 import { type EndEvent, NO_USAGE } from '../../../protocol/events.ts';
 import { localActor } from '../../../runtime/history.ts';
@@ -13,10 +10,9 @@ import { describeError } from '../../../runtime/redaction.ts';
 import { resolveSettings } from '../access-options.ts';
 import { type ChatOptions, addChatOptions, chosenChat, limitsOf } from '../chat-options.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { inform, outputBacklog, printJson } from '../output.ts';
+import { outputBacklog, printJson } from '../output.ts';
 import { Progress } from '../progress.ts';
 
-const MAX_PROMPT_BYTES = 8 * 1024 * 1024;
 const EXIT_CODES = {
   done: EXIT.done,
   limit: EXIT.limit,
@@ -58,41 +54,14 @@ export async function runAndReport(words: readonly string[], options: RunOptions
 
 async function run(words: readonly string[], options: RunOptions, onFrame: (frame: Frame) => void): Promise<EndEvent> {
   const settings = resolveSettings(options);
-  const text = words.length > 0 ? words.join(' ') : await readPrompt();
-  if (text.trim() === '') throw noPrompt();
-  if (words.length > 0 && hasRedirectedInput()) inform('! Standard input is not read when a prompt is given.');
+  const { text, author } = await promptOf(words);
   return withCheckout(settings, async (checkout) => {
     const chat = checkout.chat(chosenChat(checkout, options), { isAttended: false, mode: options.mode });
     chat.subscribe({ onFrame, backlog: outputBacklog });
     await chat.open();
-    // Piped text may be anyone's.
-    const attachments = attachmentsIn(text, chat.settings.scope, words.length > 0 ? 'owner' : 'other');
+    const attachments = attachmentsIn(text, chat.settings.scope, author);
     return chat.runTurn({ text, attachments, actor: localActor('run'), limits: limitsOf(options) }, interruptSignal());
   });
-}
-
-async function readPrompt(): Promise<string> {
-  if (process.stdin.isTTY) throw noPrompt();
-  const { body, whole } = await readUpTo(process.stdin, MAX_PROMPT_BYTES);
-  if (!whole) {
-    throw new UsageError(
-      `the prompt is larger than ${formatBytes(MAX_PROMPT_BYTES)}`,
-      'put the text in a file in the workspace, and name that',
-    );
-  }
-  return decodeText(body);
-}
-
-/** Reading it unasked could wait for ever on a pipe that a script merely left open. */
-function hasRedirectedInput(): boolean {
-  // Windows cannot examine every kind of standard input.
-  if (process.platform === 'win32') return false;
-  const input = fs.fstatSync(0);
-  return input.isFIFO() || (input.isFile() && input.size > 0);
-}
-
-function noPrompt(): UsageError {
-  return new UsageError('the prompt is empty', 'say what to do: paddock run "fix the failing test"');
 }
 
 /** A reader of events can rely on an `end`, even when no turn began. */

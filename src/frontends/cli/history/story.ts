@@ -1,9 +1,10 @@
+import { describeSecretUse } from '../../../protocol/secret-use.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { counted, shorten } from '../../../base/wording.ts';
 import type { CallLabel } from '../../../protocol/calls.ts';
 import { describeCall } from '../../../runtime/history.ts';
 import type { RecordedEvent, TimelineRecord } from '../../../store/store-types.ts';
-import { describeEnding, describeSecretUse } from '../../views/describe.ts';
+import { describeEnding } from '../../views/describe.ts';
 
 /** A record, with those that later told what became of it. */
 interface Episode {
@@ -95,6 +96,10 @@ function sentenceFor({ sequence, kind, name, event, damaged }: TimelineRecord): 
     }
     case 'end':
       return describeEnding(event);
+    case 'host':
+      return `let a connection through to ${event.host}`;
+    case 'flag':
+      return `flagged text aimed at the model: ${event.flags.join('; ')}`;
     case 'secret':
       return describeSecretUse(event);
     case 'sign_in':
@@ -110,6 +115,7 @@ function sentenceFor({ sequence, kind, name, event, damaged }: TimelineRecord): 
 }
 
 function describeAnswer(answer: string, name = 'someone'): string {
+  if (answer === 'later') return 'it went to the inbox';
   if (answer === 'nobody to ask') return 'nobody was there to ask';
   return `${name} ${ANSWERS.get(answer) ?? `answered ${answer}`}`;
 }

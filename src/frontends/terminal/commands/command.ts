@@ -1,9 +1,11 @@
+import type { TurnLimits } from '../../../protocol/chat.ts';
 import type { Chat } from '../chat.ts';
 
 export interface Invocation {
   readonly chat: Chat;
   /** What follows the command's name. */
   readonly argument: string;
+  readonly limits: TurnLimits;
   readonly signal: AbortSignal;
   exit(): void;
 }

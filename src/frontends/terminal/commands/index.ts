@@ -3,6 +3,7 @@ import { compact, newChat, resume } from './chats.ts';
 import type { SlashCommand } from './command.ts';
 import { allow, flags, mode, processes, sent, status, trust } from './guards.ts';
 import { model } from './model.ts';
+import { task, tasks } from './tasks.ts';
 import { open } from './open.ts';
 import { diff, redo, rewind, undo } from './undo.ts';
 
@@ -49,6 +50,8 @@ export const COMMANDS: readonly SlashCommand[] = [
   compact,
   resume,
   newChat,
+  task,
+  tasks,
   sent,
   processes,
   open,

@@ -79,7 +79,7 @@ export const rewind: SlashCommand = {
     const { turn } = prompt;
     const run: Restore = async (options) => {
       const { files, conversation } = await chat.live.rewind({ ...options, turn, what }, chat.actor, chat.undo);
-      if (!conversation) return files;
+      if (!conversation || options.dryRun) return files;
       chat.printer.say(remark('The conversation is back to before that message, which is in the editor again.'));
       chat.stage.composer.restore([typedAs(prompt)]);
       return files;

@@ -189,7 +189,7 @@ class LinuxSandbox implements Sandbox {
     const start = request.output === 'inherit' ? asChild(this.#proven.guardian) : this.#spares.start;
     let launched: Launched;
     try {
-      const hasStandIns = reach.covers.length > 0 || standIns?.secrets.some(({ file }) => !file);
+      const hasStandIns = reach.covers.length > 0 || scope.task || standIns?.secrets.some(({ file }) => !file);
       if (hasStandIns && standIns?.hasBindings) Object.assign(env, await this.#trustVariables(arrangement));
       launched = await launch({ start, policy, request, env, limits });
     } catch (error) {
@@ -210,6 +210,7 @@ class LinuxSandbox implements Sandbox {
       workspace: scope.workspace,
       reach,
       ownLoopback: this.tier === 'full',
+      overlays: scope.task?.overlays,
       gitFolder: () => repositoryAround(scope.workspace)?.common,
     };
     return {
