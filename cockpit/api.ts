@@ -9,7 +9,13 @@ export type { InputOf, OutputOf };
 const CSRF_KEY = 'paddock-csrf';
 
 export const isSignedIn = signal(localStorage.getItem(CSRF_KEY) !== null);
-addEventListener('storage', () => (isSignedIn.value = localStorage.getItem(CSRF_KEY) !== null));
+addEventListener('storage', ({ key }) => (key === CSRF_KEY || key === null) && startAfresh());
+
+/** The next person at this page must find nothing of this one in it. */
+function startAfresh(): void {
+  isSignedIn.value = false;
+  location.replace('/');
+}
 
 export class ApiError extends Error {
   readonly code: string;
@@ -24,25 +30,30 @@ export class ApiError extends Error {
 
 type Parameters<R extends Route> = InputOf<R> extends Record<string, never> ? unknown : InputOf<R>;
 type Place<R extends Route> = (R extends `${string}{chat}${string}` ? { chat: string } : unknown) &
+  (R extends `${string}{task}${string}` ? { task: string } : unknown) &
   (R extends `${string}{id}${string}` ? { id: string } : unknown);
 
 /** `values` fill the path's `{names}`; the rest are the query or the body. */
-export async function api<R extends Route>(route: R, values: Parameters<R> & Place<R> & object): Promise<OutputOf<R>> {
-  const response = await send(route, values as Record<string, unknown>);
+export async function api<R extends Route>(
+  route: R,
+  values: Parameters<R> & Place<R> & object,
+  stop?: AbortSignal,
+): Promise<OutputOf<R>> {
+  const response = await send(route, values as Record<string, unknown>, stop);
   return (await response.json()) as OutputOf<R>;
 }
 
 export async function signIn(credentials: InputOf<'POST /sign-in'>): Promise<void> {
   const { csrf } = await api('POST /sign-in', credentials);
   localStorage.setItem(CSRF_KEY, csrf);
-  isSignedIn.value = true;
+  if (isSignedIn.peek()) startAfresh();
+  else isSignedIn.value = true;
 }
 
 export async function signOut(): Promise<void> {
   await api('POST /sign-out', {});
   localStorage.removeItem(CSRF_KEY);
-  // The next person at this page must find nothing of this one in it.
-  location.replace('/');
+  startAfresh();
 }
 
 /** Resolves when the server ends the stream. `EventSource` cannot send a header. */
@@ -74,7 +85,7 @@ async function send(route: Route, values: Record<string, unknown>, stop?: AbortS
   if (response.ok) return response;
   if (response.status === 401 && route !== 'POST /sign-in' && localStorage.getItem(CSRF_KEY) === csrf) {
     localStorage.removeItem(CSRF_KEY);
-    isSignedIn.value = false;
+    startAfresh();
   }
   throw new ApiError(((await response.json()) as { error: ApiError }).error);
 }

@@ -1,3 +1,5 @@
+import { TaskPage } from './tasks/task-page.tsx';
+import { TaskList } from './tasks/task-list.tsx';
 import { Check, MessageSquareOff, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
@@ -40,6 +42,9 @@ export function App(): VNode {
 
 function Page({ overview: { chats, workspaces } }: { readonly overview: Overview }): VNode {
   const [page, subject, view, turn] = route.value;
+  if (page === 'tasks') {
+    return subject ? <TaskPage key={subject} id={subject} view={view} /> : <TaskList workspaces={workspaces} />;
+  }
   if (page === 'timeline') return <Timeline chats={chats} />;
   if (page === 'settings' && isOwner.value) return <Settings section={subject} workspaces={workspaces} />;
   if (page === 'chat') {

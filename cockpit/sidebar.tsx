@@ -1,4 +1,17 @@
-import { FolderPlus, LogOut, Monitor, Moon, Plus, ScrollText, Settings, SquarePen, Sun, X } from 'lucide-preact';
+import { counted } from '../src/base/wording.ts';
+import {
+  FolderPlus,
+  ListChecks,
+  LogOut,
+  Monitor,
+  Moon,
+  Plus,
+  ScrollText,
+  Settings,
+  SquarePen,
+  Sun,
+  X,
+} from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { oneLine } from '../src/base/terminal-text.ts';
@@ -14,9 +27,10 @@ import {
   folderName,
   isMenuOpen,
   isOwner,
+  openQuestions,
   theme,
 } from './state/app-state.ts';
-import { useAction } from './state/hooks.ts';
+import { useAction, useResource } from './state/hooks.ts';
 import { href, navigate, route } from './state/route.ts';
 
 const CHATS_AT_ONCE = 12;
@@ -25,6 +39,15 @@ const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
 export function Sidebar({ overview: { user, workspaces, chats } }: { readonly overview: Overview }): VNode {
   const [page, id] = route.value;
   const [isOpeningFolder, setOpeningFolder] = useState(false);
+  const [search, setSearch] = useState({ words: '' });
+  const found = useResource(
+    async () =>
+      search.words
+        ? (await api('GET /chats', { search: search.words })).map((chat) => chat.parent ?? chat.id)
+        : undefined,
+    [search],
+  );
+  const listed = chats.filter((chat) => !chat.parent && (found.value?.includes(chat.id) ?? true));
   const element = useRef<HTMLElement>(null);
   const isOpen = isMenuOpen.value;
   useEffect(() => {
@@ -51,14 +74,32 @@ export function Sidebar({ overview: { user, workspaces, chats } }: { readonly ov
       <a class="item" href={inView ? href('new', inView) : href()}>
         <SquarePen /> New chat
       </a>
+      <a class="item" href={href('tasks')} aria-current={current('tasks')}>
+        <ListChecks /> <span class="title">Tasks</span>
+        {openQuestions.value > 0 && <Badge tone="warn">{counted(openQuestions.value, 'question')}</Badge>}
+      </a>
       {isOwner.value && (
         <button type="button" class="item" onClick={() => setOpeningFolder(true)}>
           <FolderPlus /> Open a folder
         </button>
       )}
+      <form
+        role="search"
+        aria-label="Chats"
+        onSubmit={submitted((field) => setSearch({ words: field('words').trim() }))}
+      >
+        <input
+          type="search"
+          name="words"
+          aria-label="Find a chat"
+          placeholder="Find a chat by its words"
+          onInput={({ currentTarget }) => currentTarget.value || setSearch({ words: '' })}
+        />
+      </form>
+      <Failure error={found.error} />
       <div class="workspaces">
         {workspaces.map((path) => (
-          <Group key={path} path={path} chats={chats.filter(({ workspace }) => workspace === path)} currentChat={id} />
+          <Group key={path} path={path} chats={listed.filter(({ workspace }) => workspace === path)} currentChat={id} />
         ))}
       </div>
       <a class="item" href={href('timeline')} aria-current={current('timeline')}>
@@ -98,10 +139,11 @@ function Group({ path, chats, currentChat }: { path: string; chats: Overview['ch
           <Plus />
         </a>
       </div>
-      {chats.length === 0 && <p class="none">No chats yet</p>}
-      {chats.slice(0, limit).map(({ id, title, activity, updatedAt }) => (
+      {chats.length === 0 && <p class="none">No chats</p>}
+      {chats.slice(0, limit).map(({ id, title, activity, updatedAt, isHidden }) => (
         <a key={id} class="item" href={href('chat', id)} aria-current={id === currentChat ? 'page' : undefined}>
           <span class="title">{oneLine(title) || 'New chat'}</span>
+          {isHidden && <Badge>hidden</Badge>}
           {activity === 'asking' && <Badge tone="warn">asks</Badge>}
           {activity === 'working' && <Spinner />}
           {activity === 'idle' && <When time={updatedAt} />}
@@ -132,7 +174,7 @@ function OpenFolder({ onClose }: { readonly onClose: () => void }): VNode {
         </Field>
         <Failure error={action.error} />
         <div class="actions">
-          <Submit isBusy={action.isBusy}>Open</Submit>
+          <Submit action={action}>Open</Submit>
         </div>
       </form>
     </Dialog>

@@ -22,16 +22,24 @@ interface CallProps {
 export function Call({ call, isLive, wasTyped }: CallProps): VNode {
   const { verb, subject } = call.label;
   const isRunning = call.code === undefined && isLive;
+  const isSubagent = call.name === 'delegate';
   const hasShortDiff = call.diff !== undefined && call.diff.length < SHORT_DIFF_LENGTH;
   const summary = (
     <>
       <span class="verb">{oneLine(verb)}</span>
       <span class="path title">{oneLine(subject.slice(0, SUBJECT_LENGTH))}</span>
+      {isRunning && isSubagent && (
+        <span class="muted progress">{oneLine(call.output.trimEnd().split('\n').at(-1) ?? '')}</span>
+      )}
       {isRunning ? <Spinner /> : <Outcome call={call} />}
     </>
   );
   return (
-    <Fold class="call" summary={summary} prefersOpen={wasTyped || hasShortDiff || (isRunning && call.output !== '')}>
+    <Fold
+      class="call"
+      summary={summary}
+      prefersOpen={wasTyped || hasShortDiff || (isRunning && call.output !== '' && !isSubagent)}
+    >
       {call.diff ? <Diff patch={call.diff} /> : <Details call={call} />}
     </Fold>
   );
@@ -42,7 +50,7 @@ function Outcome({ call }: { readonly call: CallItem }): VNode {
   const hidden = hiddenValues([call]).length;
   return (
     <>
-      {call.diff && <DiffCount patch={call.diff} />}
+      {call.diff && <DiffCount patch={call.diff} lines={call.lines} />}
       {hidden > 0 && <Badge tone="secret">{hidden} hidden</Badge>}
       {call.code === 'ok' && command?.hasFailed && <Badge tone="bad">{command.status}</Badge>}
       {call.code !== 'ok' && <Badge tone="bad">{(call.code ?? 'no result').replaceAll('_', ' ')}</Badge>}

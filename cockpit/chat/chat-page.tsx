@@ -1,3 +1,4 @@
+import { Review } from '../parts/review.tsx';
 import { Clock, LockOpen, Trash2, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
@@ -7,7 +8,7 @@ import type { ChatStatus } from '../../src/protocol/chat.ts';
 import { api } from '../api.ts';
 import { Failure, IconButton, Loaded, Loading, PageHeader, Scroller, Tabs } from '../parts/basics.tsx';
 import { Dialog } from '../parts/dialog.tsx';
-import { type Overview, attempt, briefPath, refreshOverview, toast } from '../state/app-state.ts';
+import { type Overview, attempt, briefPath, isOwner, refreshOverview, toast } from '../state/app-state.ts';
 import { useAction, useResource } from '../state/hooks.ts';
 import { useLiveChat } from '../state/live-chat.ts';
 import { href, navigate } from '../state/route.ts';
@@ -21,7 +22,14 @@ import { Processes } from './processes.tsx';
 import { RestoreDialog, restoring } from './restore-dialog.tsx';
 import { Sent } from './sent.tsx';
 
-const VIEWS = { '': 'Chat', changes: 'Changes', processes: 'Processes', sent: 'Sent', guards: 'Guards' };
+const VIEWS = {
+  '': 'Chat',
+  changes: 'Changes',
+  review: 'Review',
+  processes: 'Processes',
+  sent: 'Sent',
+  guards: 'Guards',
+};
 
 interface ChatPageProps {
   readonly summary: Overview['chats'][number];
@@ -34,7 +42,12 @@ export function ChatPage({ summary, view = '', turn }: ChatPageProps): VNode {
   const chat = useLiveChat(id);
   const status = chat.status.value;
   const revision = status?.revision ?? 0;
-  const turns = useResource(() => api('GET /chats/{chat}/turns', { chat: id }), [revision]);
+  // A running turn changes what the views show, call by call.
+  const version = `${revision} ${chat.items.value.filter((item) => item.type === 'call' && item.code).length}`;
+  const turns = useResource(
+    () => api('GET /chats/{chat}/turns', { chat: id }),
+    [view === 'changes' ? version : revision],
+  );
   const workspace = useResource(
     () => api('GET /workspace', { workspace: summary.workspace }),
     [revision, status?.question?.id],
@@ -50,12 +63,12 @@ export function ChatPage({ summary, view = '', turn }: ChatPageProps): VNode {
   }));
   const guards = <Guards chat={chat} workspace={workspace} turns={turns} />;
   const views: Record<string, VNode> = {
-    changes: <Loaded resource={turns}>{(all) => <Changes turns={all} chosen={turn} />}</Loaded>,
+    changes: <Loaded resource={turns}>{(all) => <Changes turns={all} chosen={turn} version={version} />}</Loaded>,
     processes: <Processes chat={id} servers={status?.servers ?? []} />,
-    sent: <Sent chat={id} revision={revision} />,
+    sent: <Sent chat={id} version={`${version} ${status?.activity}`} />,
     guards,
   };
-  const isConversation = !Object.hasOwn(views, view);
+  const isConversation = !Object.hasOwn(views, view) && view !== 'review';
 
   return (
     <>
@@ -70,10 +83,19 @@ export function ChatPage({ summary, view = '', turn }: ChatPageProps): VNode {
           <Tabs label="Views of this chat" tabs={tabs} />
           <Failure error={chat.error.value} />
           {!status && !chat.error.value && <Loading />}
-          {status && (isConversation ? <Conversation chat={chat} /> : <Scroller key={view}>{views[view]}</Scroller>)}
-          {status && <Dock chat={id} status={status} hasComposer={isConversation} />}
+          {status && isConversation && (
+            <Conversation
+              chat={id}
+              items={chat.items.value}
+              activity={status.activity}
+              preparing={chat.preparing.value}
+            />
+          )}
+          {status && view === 'review' && <ChatReview chat={id} revision={revision} />}
+          {status && Object.hasOwn(views, view) && <Scroller key={view}>{views[view]}</Scroller>}
+          {status && <Dock chat={id} workspace={summary.workspace} status={status} hasComposer={isConversation} />}
         </div>
-        {view !== 'guards' && (
+        {view !== 'guards' && view !== 'review' && (
           <aside class="rail" aria-label="Guards">
             {guards}
           </aside>
@@ -84,8 +106,26 @@ export function ChatPage({ summary, view = '', turn }: ChatPageProps): VNode {
   );
 }
 
+function ChatReview({ chat, revision }: { readonly chat: string; readonly revision: number }): VNode {
+  const diff = useResource(() => api('GET /chats/{chat}/diff', { chat }), [revision]);
+  const receipt = useResource(() => api('GET /chats/{chat}/receipt', { chat }), [revision]);
+  return (
+    <Review diff={diff} receipt={receipt} send={(text, id) => api('POST /chats/{chat}/messages', { chat, text, id })} />
+  );
+}
+
 /** A question shows under every view, since the turn waits for it. */
-function Dock({ chat, status, hasComposer }: { chat: string; status: ChatStatus; hasComposer: boolean }): VNode | null {
+function Dock({
+  chat,
+  workspace,
+  status,
+  hasComposer,
+}: {
+  chat: string;
+  workspace: string;
+  status: ChatStatus;
+  hasComposer: boolean;
+}): VNode | null {
   const { question, queue, mode, model, activity } = status;
   const stop = (): void =>
     attempt(api('POST /chats/{chat}/stop', { chat }).then(({ messages }) => returnToDraft(chat, messages)));
@@ -114,6 +154,7 @@ function Dock({ chat, status, hasComposer }: { chat: string; status: ChatStatus;
       {hasComposer && (
         <Composer
           chat={chat}
+          workspace={workspace}
           mode={mode}
           model={model}
           onSend={(draft, when) => send(chat, draft, when)}
@@ -147,8 +188,10 @@ function ChatActions({ chat, canRelease }: { readonly chat: string; readonly can
       {isDeleting && (
         <Dialog title="Delete this chat?" onClose={() => setDeleting(false)}>
           <p>
-            Its key is destroyed, so its messages and its part of the timeline can never be read again. Your files stay
-            as they are.
+            {isOwner.value
+              ? 'Its key is destroyed, so its messages and its part of the timeline can never be read again, and its turns can no longer be undone.'
+              : 'It goes from your view. An owner can still read it, and only an owner can erase it.'}{' '}
+            Your files stay as they are.
           </p>
           <Failure error={deletion.error} />
           <div class="actions">

@@ -1,3 +1,4 @@
+import { Commands, useCommands } from './commands.tsx';
 import { ArrowUp, ChevronDown, Image, Paperclip, Square, X } from 'lucide-preact';
 import type { TargetedClipboardEvent, TargetedKeyboardEvent, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
@@ -18,7 +19,12 @@ export function focusComposer(): void {
   if (hasKeyboard) document.querySelector<HTMLElement>('.composer textarea')?.focus();
 }
 
+export function isSendKey({ key, shiftKey, isComposing }: KeyboardEvent): boolean {
+  return key === 'Enter' && !shiftKey && !isComposing && hasKeyboard;
+}
+
 interface ComposerProps {
+  readonly workspace: string;
   /** Absent before the chat exists. */
   readonly chat?: string;
   readonly mode: Mode;
@@ -31,12 +37,17 @@ interface ComposerProps {
 }
 
 export function Composer(props: ComposerProps): VNode {
-  const { chat, mode, model, onSend, onMode, onModel, onStop } = props;
+  const { chat, workspace, mode, model, onSend, onMode, onModel, onStop } = props;
   const draft = draftOf(chat ?? 'new');
   const { text, images } = draft.value;
 
   const picker = useRef<HTMLInputElement>(null);
   const [isChoosingModel, setChoosingModel] = useState(false);
+  const commands = useCommands(workspace, text, chat !== undefined);
+  const complete = (name: string): void => {
+    draft.value = { ...draft.peek(), text: `/${name} ` };
+    focusComposer();
+  };
   useEffect(focusComposer, [chat]);
 
   function submit(when?: 'turn'): void {
@@ -49,7 +60,11 @@ export function Composer(props: ComposerProps): VNode {
   function onKeyDown(event: TargetedKeyboardEvent<HTMLElement>): void {
     if (event.isComposing) return;
     if (event.key === 'Escape') onStop?.();
-    if (event.key !== 'Enter' || event.shiftKey || !hasKeyboard) return;
+    if (event.key === 'Tab' && !event.shiftKey && commands.length === 1) {
+      event.preventDefault();
+      complete(commands[0]?.name ?? '');
+    }
+    if (!isSendKey(event)) return;
     event.preventDefault();
     submit(event.altKey ? 'turn' : undefined);
   }
@@ -81,7 +96,7 @@ export function Composer(props: ComposerProps): VNode {
           placeholder={
             onStop
               ? 'Enter: the model reads it at its next step. Alt+Enter: after this turn'
-              : 'Describe a task. ! runs a command, /compact summarises'
+              : 'Describe a task. ! runs a command, / lists commands and skills'
           }
           rows={2}
           value={text}
@@ -89,6 +104,7 @@ export function Composer(props: ComposerProps): VNode {
           onKeyDown={onKeyDown}
           onPaste={onPaste}
         />
+        <Commands commands={commands} onChoose={complete} />
         <div class="composer-bar">
           <IconButton icon={Paperclip} label="Attach an image" onClick={() => picker.current?.click()} />
           <input

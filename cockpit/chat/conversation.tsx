@@ -1,3 +1,4 @@
+import type { Activity } from '../../src/protocol/chat.ts';
 import { MessageSquare } from 'lucide-preact';
 import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
@@ -6,7 +7,6 @@ import { counted } from '../../src/base/wording.ts';
 import type { Item } from '../../src/protocol/transcript.ts';
 import { Empty, Spinner } from '../parts/basics.tsx';
 import { Fold } from '../parts/fold.tsx';
-import type { LiveChat } from '../state/live-chat.ts';
 import { Markdown } from '../text/markdown.tsx';
 import { Call } from './call.tsx';
 import { Notice, Prompt, TurnEnd } from './items.tsx';
@@ -14,9 +14,15 @@ import { Notice, Prompt, TurnEnd } from './items.tsx';
 const ITEMS_AT_ONCE = 150;
 const NEAR_END_PIXELS = 60;
 
-export function Conversation({ chat }: { readonly chat: LiveChat }): VNode {
-  const items = chat.items.value;
-  const activity = chat.status.value?.activity;
+interface ConversationProps {
+  readonly items: readonly Item[];
+  readonly activity?: Activity;
+  readonly preparing?: string;
+  /** Absent for a task, whose turns cannot be rewound or undone one by one. */
+  readonly chat?: string;
+}
+
+export function Conversation({ items, activity, preparing, chat }: ConversationProps): VNode {
   const scroller = useRef<HTMLDivElement>(null);
   const [wantedStart, setStart] = useState(items.length - ITEMS_AT_ONCE);
   const start = Math.max(0, wantedStart < items.length ? wantedStart : items.length - ITEMS_AT_ONCE);
@@ -43,14 +49,14 @@ export function Conversation({ chat }: { readonly chat: LiveChat }): VNode {
             <Row
               key={index}
               item={item}
-              chat={chat.id}
+              chat={chat}
               isLive={activity !== 'idle' && index > lastPrompt}
               wasTyped={wasTyped}
             />
           );
         })}
         <p class="working" role="status">
-          {activity === 'working' && <Working preparing={chat.preparing.value} />}
+          {activity === 'working' && <Working preparing={preparing} />}
         </p>
       </div>
     </div>
@@ -67,7 +73,7 @@ function Working({ preparing }: { readonly preparing: string | undefined }): VNo
 
 interface RowProps {
   readonly item: Item;
-  readonly chat: string;
+  readonly chat?: string;
   readonly isLive: boolean;
   readonly wasTyped: boolean;
 }
@@ -79,7 +85,7 @@ function Row(props: RowProps): VNode {
 function draw({ item, chat, isLive, wasTyped }: RowProps): VNode {
   switch (item.type) {
     case 'prompt':
-      return <Prompt prompt={item} />;
+      return <Prompt prompt={item} canRewind={chat !== undefined} />;
     case 'text':
       return <Markdown text={item.text} />;
     case 'reasoning':

@@ -1,3 +1,6 @@
+import { refreshOverview } from '../state/app-state.ts';
+import { navigate } from '../state/route.ts';
+import { asCommand } from '../../src/protocol/chat.ts';
 import { type Signal, signal } from '@preact/signals';
 import type { OutputOf } from '../../src/frontends/web/api/contract.ts';
 import { type InputOf, api } from '../api.ts';
@@ -44,8 +47,10 @@ export async function send(chat: string, draft: Draft, when?: 'turn'): Promise<v
   const id = sent?.text === text ? sent.id : crypto.randomUUID();
   const images = draft.images.map(({ mediaType, base64 }) => ({ mediaType, base64 }));
   try {
-    if (text.startsWith('!')) await api('POST /chats/{chat}/commands', { chat, id, command: text.slice(1).trim() });
-    else await api('POST /chats/{chat}/messages', { chat, id, text, images, when });
+    if (asCommand(text)?.name === 'fork') await fork(chat, { ...draft, text: asCommand(text)?.rest ?? '' });
+    else if (text.startsWith('!')) {
+      await api('POST /chats/{chat}/commands', { chat, id, command: text.slice(1).trim() });
+    } else await api('POST /chats/{chat}/messages', { chat, id, text, images, when });
   } catch (error) {
     returnToDraft(chat, [draft], { id, text });
     throw error;
@@ -61,4 +66,11 @@ export async function attach(draft: Signal<Draft>, files: readonly File[]): Prom
     const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
     draft.value = { ...draft.value, images: [...draft.value.images, { name: file.name, mediaType, base64 }] };
   }
+}
+
+async function fork(chat: string, rest: Draft): Promise<void> {
+  const { id } = await api('POST /chats/{chat}/fork', { chat });
+  draftOf(id).value = rest;
+  await refreshOverview();
+  navigate('chat', id);
 }

@@ -1,16 +1,15 @@
 // What only Paddock has: what is confined, what was hidden from the model, and what undo would restore.
 import { EyeOff, Flag, Gauge, type LucideIcon, Shield, ShieldOff, Undo2 } from 'lucide-preact';
 import type { ComponentChildren, VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
-import { TIER_NAMES, formatDollars, formatTokens, hiddenValues } from '../../src/frontends/views/describe.ts';
+import { TIER_NAMES, formatDollars, formatTokens } from '../../src/frontends/views/describe.ts';
 import type { Mode } from '../../src/protocol/choices.ts';
 import type { RecordedTurn } from '../../src/undo/history-types.ts';
 import { api } from '../api.ts';
-import { Callout, Loaded, type Tone, type WithChildren } from '../parts/basics.tsx';
+import { Callout, Failure, Loaded, type Tone, type WithChildren } from '../parts/basics.tsx';
 import { FileList } from '../parts/file-list.tsx';
 import { type Workspace, attempt, briefPath, isOwner } from '../state/app-state.ts';
-import type { Resource } from '../state/hooks.ts';
+import { type Resource, useResource } from '../state/hooks.ts';
 import type { LiveChat } from '../state/live-chat.ts';
 import { href } from '../state/route.ts';
 import { Sentence } from '../text/plain.tsx';
@@ -128,11 +127,16 @@ function Flags({
 
 function Hidden({ chat }: { readonly chat: LiveChat }): VNode {
   const items = chat.items.value;
-  // Text that streams in adds no item, and holds nothing new.
-  const hidden = useMemo(() => hiddenValues(items), [items.length, chat.status.value]);
+  // Text that streams in holds nothing new.
+  const steps = items.filter(
+    (item) => item.type === 'prompt' || item.type === 'end' || (item.type === 'call' && item.code),
+  ).length;
+  const { value, error } = useResource(() => api('GET /chats/{chat}/secrets', { chat: chat.id }), [steps]);
+  const { hidden = [], uses = [] } = value ?? {};
   return (
     <Section icon={EyeOff} title="Hidden from the model" tone={hidden.length > 0 ? 'secret' : 'plain'}>
-      {hidden.length === 0 && <p class="muted">No secret has come up.</p>}
+      <Failure error={error} />
+      {value && hidden.length === 0 && <p class="muted">No secret has come up.</p>}
       <ul class="pairs">
         {hidden.slice(0, MAX_LISTED).map(({ kind, source }) => (
           <li>
@@ -142,6 +146,11 @@ function Hidden({ chat }: { readonly chat: LiveChat }): VNode {
         ))}
         {hidden.length > MAX_LISTED && <li class="muted">and {hidden.length - MAX_LISTED} more</li>}
       </ul>
+      {uses.map((use) => (
+        <p class="muted">
+          <Sentence text={`${use}.`} />
+        </p>
+      ))}
       <a href={href('chat', chat.id, 'sent')}>See what was sent</a>
     </Section>
   );
@@ -151,8 +160,7 @@ function NextUndo({ turn }: { readonly turn: RecordedTurn | undefined }): VNode 
   if (!turn) return <p class="muted">Nothing to undo in this chat.</p>;
   return (
     <>
-      <FileList changes={turn.changes} limit={MAX_LISTED} />
-      {turn.undone === 'partly' && <p class="muted">Some of these are reverted already.</p>}
+      <FileList changes={turn.changes.filter(({ path }) => !turn.reverted.includes(path))} limit={MAX_LISTED} />
       <button type="button" class="button small" onClick={() => (restoring.value = { kind: 'undo', turn: turn.turn })}>
         Undo…
       </button>

@@ -16,11 +16,11 @@ const NOTICES: Partial<Record<NoticeKind, readonly [Tone, LucideIcon]>> = {
   checkpoint: ['warn', Undo2],
 };
 
-export function Prompt({ prompt }: { readonly prompt: PromptItem }): VNode {
+export function Prompt({ prompt, canRewind }: { readonly prompt: PromptItem; readonly canRewind: boolean }): VNode {
   const { text, images, isCommand } = prompt;
   return (
     <div class="prompt">
-      {!prompt.isMidTurn && (
+      {canRewind && !prompt.isMidTurn && (
         <IconButton
           icon={History}
           label="Rewind to before this message"
@@ -54,7 +54,7 @@ export function Notice({ notice: { kind, message } }: { readonly notice: NoticeI
   );
 }
 
-export function TurnEnd({ end, chat }: { readonly end: EndItem; readonly chat: string }): VNode {
+export function TurnEnd({ end, chat }: { readonly end: EndItem; readonly chat?: string }): VNode {
   const { reason, error, changes, refused, usage, dollars, milliseconds, turn } = end;
   const tokens = usage.inputTokens + usage.outputTokens;
   const facts = [
@@ -68,7 +68,7 @@ export function TurnEnd({ end, chat }: { readonly end: EndItem; readonly chat: s
     <>
       {error && <Problem message={error.message} hint={error.hint} />}
       <div class="turn-end">
-        {changes.length > 0 && (
+        {chat && changes.length > 0 && (
           <a class="button small" href={href('chat', chat, 'changes', turn)}>
             <FileDiff /> Review {counted(changes.length, 'change')}
           </a>

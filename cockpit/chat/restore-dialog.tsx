@@ -123,7 +123,9 @@ export function RestoreDialog({ chat, wish }: { readonly chat: string; readonly 
                 Cancel
               </button>
               {(files?.outcome === 'done' || (movesConversation && files?.outcome !== 'conflict')) && (
-                <Submit isBusy={action.isBusy || !isPreviewed}>{verb}</Submit>
+                <Submit action={action} isBusy={action.isBusy || !isPreviewed}>
+                  {verb}
+                </Submit>
               )}
             </div>
           </form>
@@ -168,7 +170,7 @@ function Preview({ report, chat }: { readonly report: RestoreReport; readonly ch
   );
 }
 
-function Caveat({ title, lines }: { readonly title: string; readonly lines: readonly string[] }): VNode | null {
+export function Caveat({ title, lines }: { readonly title: string; readonly lines: readonly string[] }): VNode | null {
   if (lines.length === 0) return null;
   return (
     <Callout tone="warn">

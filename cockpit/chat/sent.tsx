@@ -1,11 +1,13 @@
+import { overview } from '../state/app-state.ts';
+import { href } from '../state/route.ts';
+import { PLACEHOLDER } from '../../src/protocol/secret-use.ts';
 import { ChevronLeft, ChevronRight, Eye } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { counted } from '../../src/base/wording.ts';
-import { PLACEHOLDER } from '../../src/frontends/views/describe.ts';
 import { type OutputOf, api } from '../api.ts';
-import { Badge, Empty, IconButton, Loaded } from '../parts/basics.tsx';
+import { Badge, Empty, IconButton, Loaded, Problem } from '../parts/basics.tsx';
 import { Fold } from '../parts/fold.tsx';
 import { useResource } from '../state/hooks.ts';
 import { Plain } from '../text/plain.tsx';
@@ -15,21 +17,31 @@ type Request = OutputOf<'GET /chats/{chat}/sent'>;
 const MESSAGES_OPEN = 2;
 
 /** What left this machine for the model, request by request. */
-export function Sent({ chat, revision }: { readonly chat: string; readonly revision: number }): VNode {
+export function Sent({ chat, version }: { readonly chat: string; readonly version: string }): VNode {
   const [wanted, setWanted] = useState<number | undefined>(undefined);
-  const request = useResource(() => api('GET /chats/{chat}/sent', { chat, step: wanted }), [chat, wanted, revision]);
-  if (request.value?.system === '') {
+  const request = useResource(() => api('GET /chats/{chat}/sent', { chat, step: wanted }), [chat, wanted, version]);
+  if (request.value?.steps === 0) {
     return (
       <Empty icon={Eye} title="Nothing has been sent">
         Each request to the model appears here, with secrets hidden as they were for the model.
       </Empty>
     );
   }
-  return <Loaded resource={request}>{(value) => <Parts request={value} onStep={setWanted} />}</Loaded>;
+  const subagents = overview.value?.chats.filter(({ parent }) => parent === chat) ?? [];
+  return (
+    <>
+      <Loaded resource={request}>{(value) => <Parts request={value} onStep={setWanted} />}</Loaded>
+      {subagents.map(({ id, title }) => (
+        <a key={id} href={href('chat', id, 'sent')}>
+          Requests of the subagent “{oneLine(title)}”
+        </a>
+      ))}
+    </>
+  );
 }
 
 function Parts({ request, onStep }: { readonly request: Request; readonly onStep: (step: number) => void }): VNode {
-  const { step, steps, system, tools, messages } = request;
+  const { step, steps, system, tools, messages, failures } = request;
   return (
     <>
       <div class="toolbar">
@@ -40,6 +52,9 @@ function Parts({ request, onStep }: { readonly request: Request; readonly onStep
           <IconButton icon={ChevronRight} label="Later request" onClick={() => onStep(step + 1)} />
         </div>
       </div>
+      {failures.map((failure) => (
+        <Problem message={`this request left, and failed: ${failure}`} />
+      ))}
       <div class="sent" key={step}>
         <Part role="system" text={system} />
         <Part role="tools" brief={tools.map(({ name }) => name).join(', ')} text={JSON.stringify(tools, null, 2)} />

@@ -39,7 +39,7 @@ export function NoWorkspace(): VNode {
     <>
       <PageHeader title="New chat" />
       <Empty icon={FolderOpen} title="No workspace yet">
-        An owner can give you one with <code>paddock users assign</code>.
+        An owner can give you one, under Settings.
       </Empty>
     </>
   );
@@ -56,7 +56,8 @@ function Setup({ onDone }: { readonly onDone: () => void }): VNode {
       {isOwner.value && <ModelForm current={{}} onDone={onDone} />}
       {isOwner.value && (
         <small>
-          To run a model with no server, start with <code>paddock models recommend</code>.
+          To run a model with no server, start with <code>paddock models recommend</code>. To bring rules, hooks and MCP
+          servers from Claude Code or Codex, run <code>paddock import</code>.
         </small>
       )}
     </>
@@ -91,7 +92,14 @@ function Start({ workspace, onModel }: { readonly workspace: Workspace; readonly
     <>
       <Logo />
       <h2>What shall we do in {folderName(workspace.path)}?</h2>
-      <Composer mode={mode} model={workspace.model} onSend={start} onMode={setMode} onModel={onModel} />
+      <Composer
+        workspace={workspace.path}
+        mode={mode}
+        model={workspace.model}
+        onSend={start}
+        onMode={setMode}
+        onModel={onModel}
+      />
       {workspace.warnings.map((warning) => (
         <Callout tone="warn">
           <Sentence text={warning} />

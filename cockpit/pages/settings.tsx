@@ -1,11 +1,12 @@
+import { Accounts } from './accounts.tsx';
 import { Trash2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { oneLine } from '../../src/base/terminal-text.ts';
 import { MODE_MEANINGS, TIER_NAMES } from '../../src/frontends/views/describe.ts';
 import { MODES, TIERS } from '../../src/protocol/choices.ts';
-import { type InputOf, api } from '../api.ts';
-import { Badge, Failure, IconButton, Loaded, PageHeader, Scroller, Tabs, type WithChildren } from '../parts/basics.tsx';
+import { ApiError, type InputOf, api } from '../api.ts';
+import { Badge, Failure, IconButton, Loaded, PageHeader, Panel, Scroller, Tabs } from '../parts/basics.tsx';
 import { Field, Submit, submitted } from '../parts/form.tsx';
 import { ModelForm } from '../parts/model-form.tsx';
 import { attempt, briefPath, toast } from '../state/app-state.ts';
@@ -14,10 +15,11 @@ import { href } from '../state/route.ts';
 
 type Editable = InputOf<'PUT /settings'>;
 
-const SECTIONS = { '': 'General', providers: 'Providers', grants: 'Grants' };
+const SECTIONS = { '': 'General', providers: 'Providers', grants: 'Grants', accounts: 'Accounts' };
 const GRANTS = [
   ['allowHosts', 'Hosts', 'example.org'],
   ['allowEnv', 'Environment variables', 'CI'],
+  ['allowSecrets', 'Secrets', 'API_KEY=api.example.org'],
   ['allowRead', 'Paths to read', '~/notes'],
   ['allowWrite', 'Paths to write', '~/.cache/builds'],
 ] as const;
@@ -41,20 +43,9 @@ export function Settings({ section = '', workspaces }: { section?: string; works
         {section === '' && <General />}
         {section === 'providers' && <Providers />}
         {section === 'grants' && <Grants workspaces={workspaces} />}
+        {section === 'accounts' && <Accounts />}
       </Scroller>
     </>
-  );
-}
-
-function Panel({ title, about, children }: WithChildren & { readonly title: string; readonly about: string }): VNode {
-  return (
-    <section class="panel stack">
-      <header>
-        <h2>{title}</h2>
-        <p class="muted">{about}</p>
-      </header>
-      {children}
-    </section>
   );
 }
 
@@ -68,19 +59,22 @@ function Editor({ read, children }: EditorProps): VNode {
   const stored = useResource(() => api('GET /settings', {}), []);
   const action = useAction();
   async function save(changed: Editable): Promise<void> {
-    const { settings } = await api('GET /settings', {});
-    await api('PUT /settings', { ...settings, ...changed });
-    toast.value = { text: 'Saved. A chat that is at work keeps its old settings.' };
+    const { settings, version } = stored.value ?? {};
+    await api('PUT /settings', { ...settings, ...changed, version }).then(stored.reload, (error: unknown) => {
+      if (error instanceof ApiError && error.code === 'stale') stored.reload();
+      throw error;
+    });
+    toast.value = { text: 'Saved. It holds from the next call of every chat.' };
   }
   return (
     <Loaded resource={stored}>
-      {({ file, settings }) => (
-        <form class="stack" onSubmit={submitted((field) => action.run(() => save(read(field))))}>
+      {({ file, settings, version }) => (
+        <form key={version} class="stack" onSubmit={submitted((field) => action.run(() => save(read(field))))}>
           {children(settings)}
           <Failure error={action.error} />
           <div class="actions">
             <span class="path muted">{briefPath(file)}</span>
-            <Submit isBusy={action.isBusy}>Save</Submit>
+            <Submit action={action}>Save</Submit>
           </div>
         </form>
       )}

@@ -21,7 +21,7 @@ export function SignIn({ linkError }: { readonly linkError: unknown }): VNode {
           <input name="password" type="password" required autocomplete="current-password" />
         </Field>
         <Failure error={action.error ?? linkError} />
-        <Submit isBusy={action.isBusy}>Sign in</Submit>
+        <Submit action={action}>Sign in</Submit>
         <p class="muted">
           No account? Open the link that <code>paddock web</code> printed. Press Enter there to get a new one.
         </p>

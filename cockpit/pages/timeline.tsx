@@ -22,12 +22,14 @@ import {
 import { Fold } from '../parts/fold.tsx';
 import { submitted } from '../parts/form.tsx';
 import { type Overview, isOwner } from '../state/app-state.ts';
-import { useAction, useResource } from '../state/hooks.ts';
+import { useAction, useInterval, useResource } from '../state/hooks.ts';
 import { Highlighted } from '../text/code.tsx';
 import { Sentence } from '../text/plain.tsx';
 
 type Query = InputOf<'GET /timeline'>;
 type TimelineRecord = OutputOf<'GET /timeline'>['records'][number];
+
+const POLL_MS = 3000;
 
 const KINDS = {
   '': 'Every kind',
@@ -35,6 +37,7 @@ const KINDS = {
   'call,result': 'Calls and results',
   'decision,approval': 'Decisions and answers',
   'undo,redo': 'Undo and redo',
+  'host,secret,flag,hook': 'Hosts, secrets, flags and hooks',
   sign_in: 'Sign-ins',
   'note,alarm,outage': 'Notes and alarms',
 };
@@ -49,14 +52,16 @@ const TONES: Partial<Record<string, Tone>> = {
 export function Timeline({ chats }: Pick<Overview, 'chats'>): VNode {
   const [query, setQuery] = useState<Query>({ chat: isOwner.value ? undefined : chats[0]?.id });
   const [verification, setVerification] = useState<OutputOf<'POST /timeline/verify'> | undefined>(undefined);
+  const [round, setRound] = useState(0);
   const verifying = useAction();
-  const onSubmit = submitted((field) =>
+  const onSubmit = submitted((field) => {
     setQuery({
       search: field('search') || undefined,
       kind: field('kind') || undefined,
       chat: field('chat') || undefined,
-    }),
-  );
+    });
+    setRound(round + 1);
+  });
   return (
     <>
       <PageHeader title="Timeline" detail="Who asked for what, and what was allowed">
@@ -94,9 +99,7 @@ export function Timeline({ chats }: Pick<Overview, 'chats'>): VNode {
             ))}
           </select>
         </form>
-        <div class="records">
-          {isOwner.value || query.chat ? <Page key={JSON.stringify(query)} query={query} /> : <NoRecords />}
-        </div>
+        <div class="records">{isOwner.value || query.chat ? <Page key={round} query={query} /> : <NoRecords />}</div>
       </Scroller>
     </>
   );
@@ -127,8 +130,10 @@ function NoRecords(): VNode {
 }
 
 function Page({ query }: { readonly query: Query }): VNode {
-  const page = useResource(() => api('GET /timeline', query), []);
   const [wantsOlder, setWantsOlder] = useState(false);
+  const page = useResource(() => api('GET /timeline', query), []);
+  // A search decrypts every record, and newer ones would open a gap above the older pages.
+  useInterval(page.reload, query.search || query.before || wantsOlder ? undefined : POLL_MS);
   if (page.value?.records.length === 0) return <NoRecords />;
   const older = (before: number): VNode => {
     if (wantsOlder) return <Page query={{ ...query, before }} />;
@@ -140,7 +145,10 @@ function Page({ query }: { readonly query: Query }): VNode {
   };
   return (
     <Loaded resource={page}>
-      {({ records, next }) => [records.map((record) => <Row record={record} />), next && older(next)]}
+      {({ records, next }) => [
+        records.map((record) => <Row key={record.sequence} record={record} />),
+        next && older(next),
+      ]}
     </Loaded>
   );
 }
@@ -184,6 +192,8 @@ function gist(record: TimelineRecord): string {
     case 'undo':
     case 'redo':
       return event.paths.join(', ');
+    case 'hook':
+      return join(event.event, event.command, event.status);
     case 'host':
       return event.host;
     case 'flag':

@@ -2,7 +2,7 @@ import { CircleAlert, LoaderCircle, type LucideIcon, Menu } from 'lucide-preact'
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { ApiError } from '../api.ts';
-import { isMenuOpen, overview } from '../state/app-state.ts';
+import { isMenuOpen, openQuestions, overview } from '../state/app-state.ts';
 import type { Resource } from '../state/hooks.ts';
 import { Sentence } from '../text/plain.tsx';
 
@@ -108,7 +108,8 @@ export function Empty({ icon: Icon, title, children }: WithChildren & { icon: Lu
 
 export function PageHeader({ title, detail, children }: WithChildren & { title: string; detail?: string }): VNode {
   const isAsking = overview.value?.chats.some(({ activity }) => activity === 'asking');
-  useEffect(() => void (document.title = `${isAsking ? '● ' : ''}${title} · Paddock`), [title, isAsking]);
+  const marks = `${openQuestions.value > 0 ? `(${openQuestions.value}) ` : ''}${isAsking ? '● ' : ''}`;
+  useEffect(() => void (document.title = `${marks}${title} · Paddock`), [title, marks]);
   return (
     <header class="page-header">
       <span class="menu-button">
@@ -158,4 +159,20 @@ export function When({ time, exact }: { readonly time: string; readonly exact?: 
   const day = !isToday && date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' });
   const clock = (isToday || exact) && date.toLocaleTimeString(undefined, { timeStyle: exact ? 'medium' : 'short' });
   return <time dateTime={time}>{[day, clock].filter(Boolean).join(', ')}</time>;
+}
+
+export function Panel({
+  title,
+  about,
+  children,
+}: WithChildren & { readonly title: string; readonly about: string }): VNode {
+  return (
+    <section class="panel stack">
+      <header>
+        <h2>{title}</h2>
+        <p class="muted">{about}</p>
+      </header>
+      {children}
+    </section>
+  );
 }

@@ -1,5 +1,9 @@
+import type { Action } from '../state/hooks.ts';
+import { useEffect, useState } from 'preact/hooks';
 import type { TargetedEvent, VNode } from 'preact';
 import { Spinner, type WithChildren } from './basics.tsx';
+
+const PATIENCE_MS = 1000;
 
 /** A handler for a form's `submit` that gives its fields by name. */
 export function submitted(
@@ -26,11 +30,28 @@ export function Field({ label, hint, children }: WithChildren & { label: string;
 }
 
 /** It stays enabled while busy, because a disabled button would drop the keyboard's focus. */
-export function Submit({ isBusy, children }: WithChildren & { readonly isBusy: boolean }): VNode {
+export function Submit({
+  action,
+  isBusy = action.isBusy,
+  children,
+}: WithChildren & { readonly action: Action; readonly isBusy?: boolean }): VNode {
+  const [isSlow, setSlow] = useState(false);
+  useEffect(() => {
+    setSlow(false);
+    const timer = action.isBusy ? setTimeout(() => setSlow(true), PATIENCE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [action.isBusy]);
   return (
-    <button type="submit" class="button primary" aria-busy={isBusy}>
-      {isBusy && <Spinner />}
-      {children}
-    </button>
+    <>
+      {isSlow && (
+        <button type="button" class="button" onClick={action.cancel}>
+          Stop waiting
+        </button>
+      )}
+      <button type="submit" class="button primary" aria-busy={isBusy}>
+        {isBusy && <Spinner />}
+        {children}
+      </button>
+    </>
   );
 }

@@ -37,7 +37,7 @@ function Choices({ sources, chat, onDone }: ModelFormProps & { readonly sources:
   const source = sources[index] ?? OTHER;
   const isHosted = source !== OTHER && source.baseUrl === undefined && source.provider !== 'local';
 
-  async function choose(field: (name: string) => string): Promise<void> {
+  async function choose(field: (name: string) => string, stop: AbortSignal): Promise<void> {
     const choice = {
       provider: source.provider,
       baseUrl: field('address').trim() || source.baseUrl,
@@ -45,14 +45,21 @@ function Choices({ sources, chat, onDone }: ModelFormProps & { readonly sources:
     };
     const key = field('key').trim() || undefined;
     if (chat === undefined || key !== undefined || field('default')) {
-      await api('PUT /models/default', { ...choice, key });
+      await api('PUT /models/default', { ...choice, key }, stop);
     }
-    if (chat !== undefined) await api('PUT /chats/{chat}/model', { chat, ...choice });
+    if (chat !== undefined) await api('PUT /chats/{chat}/model', { chat, ...choice }, stop);
     onDone();
   }
 
   return (
-    <form class="stack" onSubmit={submitted((field) => action.run(() => choose(field)))}>
+    <form
+      class="stack"
+      onSubmit={submitted((field) => {
+        // A corrected address takes the place of one that does not answer.
+        action.cancel();
+        action.run((stop) => choose(field, stop));
+      })}
+    >
       <fieldset class="choices" aria-label="Provider">
         {sources.map((one, position) => (
           <label class="choice">
@@ -111,7 +118,7 @@ function Choices({ sources, chat, onDone }: ModelFormProps & { readonly sources:
             <input type="checkbox" name="default" /> Also for new chats
           </label>
         )}
-        <Submit isBusy={action.isBusy}>{chat === undefined ? 'Test and save' : 'Switch'}</Submit>
+        <Submit action={action}>{chat === undefined ? 'Test and save' : 'Switch'}</Submit>
       </div>
     </form>
   );

@@ -7,6 +7,9 @@ export type Workspace = OutputOf<'GET /workspace'>;
 export const overview = signal<Overview | undefined>(undefined);
 export const isOffline = signal(false);
 export const isOwner = computed(() => overview.value?.user.role === 'owner');
+export const openQuestions = computed(
+  () => overview.value?.tasks.reduce((sum, { questions }) => sum + questions, 0) ?? 0,
+);
 export const isMenuOpen = signal(false);
 
 export async function refreshOverview(): Promise<void> {

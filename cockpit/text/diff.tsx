@@ -1,3 +1,5 @@
+import type { CallItem } from '../../src/protocol/transcript.ts';
+import { countLines } from '../../src/base/count-lines.ts';
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { counted } from '../../src/base/wording.ts';
@@ -11,9 +13,10 @@ interface DiffProps {
   readonly patch: string;
   /** Keeps the lines that name the files. */
   readonly withHeaders?: boolean;
+  readonly onComment?: (line: DiffLine) => void;
 }
 
-export function Diff({ patch, withHeaders }: DiffProps): VNode {
+export function Diff({ patch, withHeaders, onComment }: DiffProps): VNode {
   const all = useMemo(() => diffLines(patch), [patch]);
   const [limit, setLimit] = useState(LINES_AT_ONCE);
   const lines = all.filter(({ kind }) => withHeaders || kind !== 'header');
@@ -23,8 +26,18 @@ export function Diff({ patch, withHeaders }: DiffProps): VNode {
     .at(-1);
   return (
     <div class="diff">
-      {lines.slice(0, limit).map(({ kind, text, before, after }) => (
+      {lines.slice(0, limit).map(({ kind, text, before, after }, index) => (
         <div class={`line ${kind}`}>
+          {onComment && SIGNS[kind] && (
+            // The keyboard has one button for the whole file, and not one stop a line.
+            <button
+              type="button"
+              class="comment"
+              tabIndex={-1}
+              aria-label={`Comment on ${after === undefined ? `old line ${before}` : `line ${after}`}`}
+              onClick={() => lines[index] && onComment(lines[index])}
+            />
+          )}
           <span class="number">{before}</span>
           <span class="number">{after}</span>
           <span class="sign">{SIGNS[kind]}</span>
@@ -42,13 +55,12 @@ export function Diff({ patch, withHeaders }: DiffProps): VNode {
   );
 }
 
-export function DiffCount({ patch }: DiffProps): VNode {
-  const lines = useMemo(() => diffLines(patch), [patch]);
-  const count = (wanted: DiffLine['kind']): number => lines.filter(({ kind }) => kind === wanted).length;
+export function DiffCount({ patch, lines }: { readonly patch: string; readonly lines?: CallItem['lines'] }): VNode {
+  const { added, removed } = useMemo(() => lines ?? countLines(patch), [patch]);
   return (
     <span class="diff-count">
-      {count('added') > 0 && <span class="added">+{count('added')}</span>}
-      {count('removed') > 0 && <span class="removed">−{count('removed')}</span>}
+      {added > 0 && <span class="added">+{added}</span>}
+      {removed > 0 && <span class="removed">−{removed}</span>}
     </span>
   );
 }

@@ -1,6 +1,6 @@
+import { PLACEHOLDER } from '../../src/protocol/secret-use.ts';
 import type { ComponentChildren, VNode } from 'preact';
 import { makeVisible } from '../../src/base/terminal-text.ts';
-import { PLACEHOLDER } from '../../src/frontends/views/describe.ts';
 
 /** Beyond this many, characters are still spelled out, but without an element each. */
 const MAX_MARKS = 500;

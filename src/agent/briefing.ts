@@ -15,7 +15,7 @@ const MAX_PROMPT_SEARCHED = 20_000;
 /** Room for what `read_file` keeps free, so that a file which fits comes whole. */
 const SLACK_BYTES = 2000;
 
-const OVERVIEW_HEADING = safe`[The workspace now, as data:]`;
+export const OVERVIEW_HEADING = safe`[The workspace now, as data:]`;
 
 /** The top of the tree and the state of git, unless the model has them as they are. */
 export function overviewNote(conversation: Conversation, gate: Gate): Note[] {

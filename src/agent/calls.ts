@@ -1,3 +1,4 @@
+import { joinRedacted } from '../security/secrets/compose.ts';
 import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '../models/model-types.ts';
 import type { CallRecord } from '../protocol/calls.ts';
@@ -9,7 +10,7 @@ import type { OutputListener } from '../security/sandbox/job.ts';
 import { processNewsIn } from './background.ts';
 import type { Dialogue } from './dialogue.ts';
 import { type SideCall, resultEvent } from './entries.ts';
-import { INSTRUCTIONS_SHARE, foldersOf, readInstructions } from './instructions.ts';
+import { INSTRUCTIONS_SHARE, foldersOf, instructionsIn } from './instructions.ts';
 import type { Attempt } from './stall.ts';
 
 const MAX_SIDE_BY_SIDE = 8;
@@ -121,10 +122,14 @@ export function addInstructions(
   { gate, dialogue, searched, workspace }: CallSetting,
 ): void {
   const { conversation, budget } = dialogue;
-  for (const folder of foldersOf(touched, workspace)) {
-    if (searched.has(folder) || conversation.standing.instructions.has(folder)) continue;
+  // Those that the model has had may have changed since.
+  for (const folder of [...conversation.standing.instructions.keys(), ...foldersOf(touched, workspace)]) {
+    if (searched.has(folder)) continue;
     searched.add(folder);
-    const text = readInstructions(folder, budget.bytes(INSTRUCTIONS_SHARE), gate);
-    if (text) conversation.add({ kind: 'note', body: { text, instructionsOf: folder } });
+    const known = conversation.standing.instructions.get(folder);
+    const found = instructionsIn(folder, budget.bytes(INSTRUCTIONS_SHARE), gate).map(({ text }) => text);
+    const gone = known && gate.redactor.text(`[Paddock: the instructions for files in ${folder}/ no longer hold.]`);
+    const text = found.length > 0 ? joinRedacted(found, '\n\n') : gone;
+    if (text && text !== known) conversation.add({ kind: 'note', body: { text, instructionsOf: folder } });
   }
 }

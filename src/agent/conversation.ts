@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../models/model-types.ts';
+import type { Message, ToolCall, ToolDefinition } from '../models/model-types.ts';
 import type { Mode } from '../protocol/choices.ts';
 import type { EndReason } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
@@ -31,6 +31,8 @@ export interface Standing {
 /** A chat as the model sees it. It only grows, until a compaction or a rewind, so that prompt caches hold. */
 export class Conversation {
   system: Redacted | undefined;
+  /** As the last request offered them. */
+  tools: readonly ToolDefinition[] | undefined;
   standing: Standing = { prompts: [], instructions: new Map(), processes: new Map(), mode: 'auto' };
   #messages: Message[] = [];
   readonly #turnStarts = new Map<string, { messages: Message[]; length: number; standing: Standing }>();
@@ -83,6 +85,11 @@ export class Conversation {
     switch (kind) {
       case 'system':
         this.system = body.text;
+        break;
+      case 'request':
+        this.tools = body.tools ?? this.tools;
+        break;
+      case 'failure':
         break;
       case 'turn':
         this.#turnStarts.set(body.id, { messages: this.#messages, length: this.#messages.length, standing });

@@ -1,3 +1,5 @@
+import { messageOf } from '../base/errors.ts';
+import type { Redactor } from '../security/secrets/redactor-types.ts';
 import type { Message, Model, ModelEvent, ModelRequest, Reply, ToolDefinition } from '../models/model-types.ts';
 import type { Usage } from '../protocol/events.ts';
 import type { Redacted } from '../protocol/redacted.ts';
@@ -20,6 +22,7 @@ export interface DialogueParts {
   readonly system: Redacted;
   readonly tools: Redacted<readonly ToolDefinition[]>;
   readonly cacheKey: string;
+  readonly redactor: Redactor;
 }
 
 /** What the turn so far asks of the next request. `messages` stand in for the conversation. */
@@ -74,7 +77,7 @@ export class Dialogue {
     signal,
     ...course
   }: Sending): Promise<Reply & { usage: Usage }> {
-    const { system, tools, cacheKey } = this.#parts;
+    const { system, tools, cacheKey, conversation, redactor } = this.#parts;
     const estimate = this.#estimate(messages);
     const maxOutputTokens = this.budget.replyTokens;
     const request = {
@@ -86,7 +89,25 @@ export class Dialogue {
       maxOutputTokens,
       messages: this.conversation.forRequest(messages),
     };
-    const reply = await this.model.reply(request, onEvent, signal);
+    const isKnown = conversation.tools === tools || JSON.stringify(conversation.tools) === JSON.stringify(tools);
+    conversation.add({
+      kind: 'request',
+      body: {
+        tools: isKnown ? undefined : tools,
+        messages: messages === conversation.messages ? undefined : messages,
+        isGuided: (this.model.isGuided && toolChoice === 'auto') || undefined,
+      },
+    });
+    const noteFailure = (message: string): void =>
+      conversation.add({ kind: 'failure', body: { message: redactor.text(message) } });
+    const hear = (event: ModelEvent): void => {
+      if (event.type === 'retry' && !event.message.startsWith('still waiting')) noteFailure(event.message);
+      onEvent(event);
+    };
+    const reply = await this.model.reply(request, hear, signal).catch((error: unknown) => {
+      noteFailure(signal.aborted ? 'it was stopped' : messageOf(error));
+      throw error;
+    });
     // Bounded below, because a server that truncates silently, or leaves cached tokens out, counts far too few.
     if (reply.usage?.inputTokens) this.#calibration = Math.max(0.7, reply.usage.inputTokens / estimate);
     const outputTokens = tokensIn(reply.text + reply.reasoning + JSON.stringify(reply.calls));

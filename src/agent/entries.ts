@@ -1,6 +1,6 @@
 // What the agent stores in a chat. Replaying these gives the conversation back, so a released shape never changes.
 import type { JsonObject } from '../base/json.ts';
-import type { Message } from '../models/model-types.ts';
+import type { Message, ToolDefinition } from '../models/model-types.ts';
 import type { CallRecord } from '../protocol/calls.ts';
 import type { Mode, Tier } from '../protocol/choices.ts';
 import type { EndEvent, TurnEvent } from '../protocol/events.ts';
@@ -42,11 +42,23 @@ export interface SideCall extends CallRecord {
   readonly purpose: 'attachment' | 'command' | 'named' | 'test' | 'take_back';
 }
 
+/** Stored before a request leaves. It holds only what the entries before it do not tell. */
+export interface RequestRecord {
+  /** Absent while they are those of the request before. */
+  readonly tools?: readonly ToolDefinition[];
+  /** In place of the conversation. */
+  readonly messages?: readonly Message[];
+  readonly isGuided?: boolean;
+}
+
 export type Entry =
   | { readonly kind: 'system'; readonly body: { readonly text: Redacted } }
   | { readonly kind: 'turn'; readonly body: TurnStart }
-  /** With the role `user`, the user's own words. */
-  | { readonly kind: 'message'; readonly body: Exclude<Message, { role: 'tool' }> & Pick<TurnStart, 'submission'> }
+  /** With the role `user`, the user's own words, or what the command that they `typed` stands for. */
+  | {
+      readonly kind: 'message';
+      readonly body: Exclude<Message, { role: 'tool' }> & Pick<TurnStart, 'submission'> & { readonly typed?: Redacted };
+    }
   | { readonly kind: 'call'; readonly body: CallRecord & Pick<Note, 'process'> }
   | { readonly kind: 'side_call'; readonly body: SideCall }
   | { readonly kind: 'note'; readonly body: Note }
@@ -55,6 +67,9 @@ export type Entry =
       readonly kind: 'compaction';
       readonly body: { readonly summary: Redacted; readonly text: Redacted; readonly kept: number };
     }
+  | { readonly kind: 'request'; readonly body: RequestRecord }
+  /** The last request met this, and may have been sent again. */
+  | { readonly kind: 'failure'; readonly body: { readonly message: Redacted } }
   | { readonly kind: 'turn_end'; readonly body: EndEvent }
   /** Back to just before that turn. */
   | { readonly kind: 'rewind'; readonly body: { readonly turn: string } };
@@ -79,8 +94,8 @@ export function sideCallMessage(call: SideCall): Message {
 }
 
 export function resultEvent(whole: CallRecord): TurnEvent {
-  const { id, code, output, notes, warning, command, confinement, diff } = whole;
-  const record = { code, output, notes, warning, command, confinement };
+  const { id, code, output, notes, warning, command, confinement, diff, lines } = whole;
+  const record = { code, output, notes, warning, command, confinement, lines };
   return {
     type: 'tool_result',
     id,

@@ -60,7 +60,7 @@ function quoted(prompts: readonly Prompt[], maxBytes: number): Redacted[] {
 }
 
 /** Short texts stay whole, and the long ones share the rest of the room. */
-function fairlyClipped(texts: readonly Redacted[], maxBytes: number): Redacted[] {
+export function fairlyClipped(texts: readonly Redacted[], maxBytes: number): Redacted[] {
   const sizes = texts.map((text) => Buffer.byteLength(text)).sort((a, b) => a - b);
   let room = maxBytes;
   for (const [index, size] of sizes.entries()) {

@@ -1,39 +1,155 @@
-import path from 'node:path';
-import { Refusal, messageOf } from '../base/errors.ts';
+import { ancestorsOf } from '../security/sandbox/reach.ts';
+import type { Origin } from '../security/gate/unasked.ts';
+import { surroundingsOf } from '../security/protection/git-layout.ts';
+import { statOf } from '../security/protection/reading.ts';
+import { messageOf, systemCode } from '../base/errors.ts';
+import { isWithin, realPathSoFar, withSlashes } from '../base/paths.ts';
 import { formatBytes } from '../base/wording.ts';
-import type { Redacted } from '../protocol/redacted.ts';
-import type { Gate } from '../security/gate/gate.ts';
 import { clipRedacted, joinRedacted, safe } from '../security/secrets/compose.ts';
+import type { UnaskedFile } from '../security/gate/unasked.ts';
+import type { Redacted } from '../protocol/redacted.ts';
+import { Gate } from '../security/gate/gate.ts';
+import path from 'node:path';
 
-const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
-/** Of the model's window, for one file. */
+/** Of each group, the first that is there. */
+const FILE_NAMES = [['AGENTS.override.md', 'AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'], ['CLAUDE.local.md']];
+/** Of the model's window, for one file with its imports. */
 export const INSTRUCTIONS_SHARE = 0.15;
+const MAX_IMPORT_DEPTH = 5;
+const MAX_IMPORTS = 50;
+const CODE = /^ *(```|~~~)[^]*?^ *\1|`[^`\n]*`/gm;
+const IMPORT = /(?<=^|[\s(])@((?:\\ |[^\s),;])+)/g;
 
-/** A folder's instructions for the model, if it has any. `folder` is relative to the workspace. */
-export function readInstructions(folder: string, maxBytes: number, gate: Gate): Redacted | undefined {
-  const { redactor, notify } = gate;
-  for (const name of FILE_NAMES.map((file) => path.posix.join(folder, file))) {
-    const whole = read(name, gate);
-    if (whole === undefined) continue;
-    if (whole.trim() === '') return undefined;
+export type InstructionSource = Pick<Gate, 'readInstructions' | 'scan' | 'notify' | 'redactor' | 'scope'>;
+
+export interface Instructions {
+  readonly text: Redacted;
+  /** The file, and then those that it imports. */
+  readonly files: readonly string[];
+  /** Files of its group that it takes the place of. */
+  readonly passedOver: readonly string[];
+}
+
+/** The user's own, and those of each folder from the repository's top down to the workspace. */
+export function standingInstructions(maxBytes: number, source: InstructionSource): Instructions[] {
+  const { workspace, folders, isAlone } = source.scope;
+  const own = [
+    path.join(folders.config, 'AGENTS.md'),
+    path.join(folders.home, '.claude/CLAUDE.md'),
+    path.join(folders.home, '.codex/AGENTS.md'),
+  ];
+  const top = surroundingsOf(source.scope) ?? workspace;
+  const above = ancestorsOf(workspace)
+    .filter((folder) => isWithin(top, folder))
+    .reverse();
+  return [
+    ...(isAlone ? [] : firstOf(own, 'user', 'every project of this user', maxBytes, source)),
+    ...[...above, workspace].flatMap((folder) =>
+      instructionsIn(withSlashes(path.relative(workspace, folder)) || '.', maxBytes, source),
+    ),
+  ];
+}
+
+/** `folder` is relative to the workspace. */
+export function instructionsIn(folder: string, maxBytes: number, source: InstructionSource): Instructions[] {
+  const subject =
+    folder === '.'
+      ? 'this project'
+      : folder.startsWith('..')
+        ? 'the repository around this project'
+        : `files in ${folder}/`;
+  return FILE_NAMES.flatMap((names) =>
+    firstOf(
+      names.map((name) => path.posix.join(folder, name)),
+      'workspace',
+      subject,
+      maxBytes,
+      source,
+    ),
+  );
+}
+
+function firstOf(
+  names: readonly string[],
+  origin: Origin,
+  subject: string,
+  maxBytes: number,
+  source: InstructionSource,
+): Instructions[] {
+  const { redactor, notify, scope } = source;
+  for (const [index, name] of names.entries()) {
+    const files = withImports(name, origin, source, new Set(), 0);
+    if (files.length === 0) continue;
+    const whole = joinRedacted(
+      files.map(({ shown, text }, at) =>
+        at === 0 ? text : safe`From ${redactor.text(shown)}, which that imports:\n${text}`,
+      ),
+      '\n\n',
+    );
+    if (whole.trim() === '') return [];
     const text = clipRedacted(whole, maxBytes, 'head');
     if (text !== whole) {
       notify('settings', `Only the first ${formatBytes(maxBytes)} of ${name} fit in the model's context.`);
     }
-    const warning = gate.scan([{ source: name, firstLine: 1, text }]);
-    const scope = folder === '.' ? safe`this project` : safe`files in ${redactor.text(folder)}/`;
-    const heading = safe`Instructions for ${scope}, from ${redactor.text(name)}:`;
-    return joinRedacted([heading, ...(warning ? [warning] : []), text]);
+    // The user's own words are no steering.
+    const warning =
+      origin === 'user'
+        ? undefined
+        : source.scan(
+            files.map((file, at) => ({ source: at === 0 ? name : file.shown, firstLine: 1, text: file.text })),
+          );
+    const heading = redactor.text(`Instructions for ${subject}, from ${name}:`);
+    const others = names.slice(index + 1).map((other) => path.resolve(scope.workspace, other));
+    return [
+      {
+        text: joinRedacted([heading, ...(warning ? [warning] : []), text]),
+        files: files.map(({ absolute }) => absolute),
+        passedOver: others.filter(
+          (other) => statOf(other) && !files.some(({ absolute }) => absolute === realPathSoFar(other)),
+        ),
+      },
+    ];
   }
-  return undefined;
+  return [];
 }
 
-function read(name: string, gate: Gate): Redacted | undefined {
+function withImports(
+  name: string,
+  origin: Origin,
+  source: InstructionSource,
+  seen: Set<string>,
+  depth: number,
+): UnaskedFile[] {
+  const file = read(name, origin, source);
+  if (!file || seen.has(file.absolute)) return [];
+  seen.add(file.absolute);
+  const { home, workspace } = { ...source.scope.folders, workspace: source.scope.workspace };
+  const imports =
+    depth < MAX_IMPORT_DEPTH ? [...file.text.replace(CODE, '').matchAll(IMPORT)].slice(0, MAX_IMPORTS) : [];
+  return [
+    file,
+    ...imports.flatMap(([, written = '']) => {
+      const target = written
+        .replaceAll('\\ ', ' ')
+        .replace(/[.:!?]+$|#.*/, '')
+        .replace(/^~(?=\/)/, () => home);
+      const absolute = path.resolve(path.dirname(file.absolute), target);
+      // The user's file may name one of the workspace, but what that one says is the repository's word again.
+      return seen.size > MAX_IMPORTS
+        ? []
+        : withImports(absolute, isWithin(workspace, absolute) ? 'workspace' : origin, source, seen, depth + 1);
+    }),
+  ];
+}
+
+function read(name: string, origin: Origin, source: InstructionSource): UnaskedFile | undefined {
   try {
-    return gate.readInstructions(name);
+    return source.readInstructions(name, origin);
   } catch (error) {
-    const isExpected = error instanceof Refusal && error.code !== 'outside_workspace' && error.code !== 'denied';
-    if (!isExpected) gate.notify('settings', `${name} was not read: ${messageOf(error)}`);
+    // A mention of a folder is no import.
+    const isExpected =
+      systemCode(error) === 'ignored_path' || (systemCode(error) === 'not_a_file' && !name.endsWith('.md'));
+    if (!isExpected) source.notify('settings', `${name} was not read: ${messageOf(error)}`);
     return undefined;
   }
 }

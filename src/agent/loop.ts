@@ -13,7 +13,7 @@ import { compact, isOverflow } from './compaction.ts';
 import { type Course, type Dialogue, addUsage } from './dialogue.ts';
 import { modeNote } from './prompt.ts';
 import { ReplyStream } from './reply-stream.ts';
-import { StallDetector } from './stall.ts';
+import { type Attempt, StallDetector } from './stall.ts';
 import { MAX_ASKS, type Shortfall, noAnswer, shortfallOf } from './unfinished.ts';
 
 export interface Turn extends TurnLimits, CallSetting {
@@ -21,6 +21,8 @@ export interface Turn extends TurnLimits, CallSetting {
   readonly shown: readonly string[];
   /** Adds what the user has written since the last step. */
   takeMessages(): Promise<void>;
+  /** Gives what the model must hear before the turn may end, if anything. */
+  readonly beforeEnd?: (answer: string) => Promise<Redacted | undefined>;
   /** Kept up to date as the turn goes, so that it is right however the turn ends. */
   readonly tally: { steps: number; usage: Usage };
 }
@@ -45,7 +47,7 @@ export async function runLoop(turn: Turn): Promise<void> {
       continue;
     }
     asks = 0;
-    const attempts = await (reply.calls.length > 0 ? runCalls(reply.calls, turn) : checks.last());
+    const attempts = await (reply.calls.length > 0 ? runCalls(reply.calls, turn) : lastWords(reply, turn, checks));
     turn.callOptions.signal.throwIfAborted();
     if (attempts.length === 0) return;
     if (model.isSmall) attempts.push(...(await checks.afterStep(attempts)));
@@ -53,6 +55,14 @@ export async function runLoop(turn: Turn): Promise<void> {
     if (verdict === 'stop') throw stalled();
     if (verdict === 'nudge') nudge(turn);
   }
+}
+
+/** The check comes last, so that it has seen the files as they stay. */
+async function lastWords({ text }: Reply, turn: Turn, checks: Checks): Promise<Attempt[]> {
+  const objection = await turn.beforeEnd?.(text);
+  if (!objection) return checks.last();
+  note(turn, safe`[Paddock: ${objection}]`);
+  return [{ action: 'stop', outcome: objection, mayBeWork: false }];
 }
 
 function checkCeilings({ tally, maxSteps = DEFAULT_MAX_STEPS, tokenBudget = Infinity }: Turn): void {

@@ -1,61 +1,46 @@
-import { ownPathOf } from '../config/access.ts';
-import { PaddockError } from '../base/errors.ts';
-import type { McpServers } from '../extensions/mcp/index.ts';
+import { shorten } from '../base/wording.ts';
+import { runSubagent } from './subagent.ts';
+import { delegateTool } from '../tools/delegate.ts';
+import { TurnRecord } from './turn-record.ts';
+import { Hooks, type Verdict } from '../extensions/hooks/index.ts';
+import type { Expansion } from './setup.ts';
+import type { Driver, Input, SessionParts } from './session-types.ts';
+import { PaddockError, messageOf } from '../base/errors.ts';
 import type { Model } from '../models/model-types.ts';
-import type { Attachment, Submission } from '../protocol/chat.ts';
+import type { Attachment } from '../protocol/chat.ts';
 import { type EndEvent, NO_USAGE } from '../protocol/events.ts';
-import { type Actor, type Ask, describePermit } from '../protocol/questions.ts';
+import type { Actor } from '../protocol/questions.ts';
 import type { Redacted } from '../protocol/redacted.ts';
-import type { PromptItem } from '../protocol/transcript.ts';
 import type { Gate } from '../security/gate/gate.ts';
-import { textOf } from '../security/gate/present.ts';
-import { linesOf, safe, sliceRedacted, storedAsRedacted } from '../security/secrets/compose.ts';
-import type { ChatWriter, Timeline, TimelineEvent, TurnTerms } from '../store/store-types.ts';
+import { clipRedacted, linesOf, safe, sliceRedacted } from '../security/secrets/compose.ts';
 import { filesNamedIn, overviewNote, showFiles } from './briefing.ts';
 import { Budget } from './budget.ts';
-import { type CallSetting, runSideCall } from './calls.ts';
+import { type CallSetting, addInstructions, runSideCall } from './calls.ts';
 import { compact, isTooLong } from './compaction.ts';
 import type { Conversation } from './conversation.ts';
 import { Dialogue } from './dialogue.ts';
 import { asFailure, endingOf, withinSeconds } from './ending.ts';
-import type { TurnStart } from './entries.ts';
-import { INSTRUCTIONS_SHARE, readInstructions } from './instructions.ts';
+import type { Note } from './entries.ts';
 import { type Turn, runLoop } from './loop.ts';
 import { newsFor } from './news.ts';
-import { isBrief, systemPrompt, toolDefinitions } from './prompt.ts';
+import { isBrief, toolDefinitions } from './prompt.ts';
 
 const TITLE_LENGTH = 80;
+/** Of the window, for a task that is reviewed. */
+const DIFF_SHARE = 0.4;
 /** Of the window. MCP tools that would take more are loaded on demand. */
 const MCP_TOOLS_SHARE = 0.25;
-
-/** Who is driving, and how to reach them. */
-export interface Driver extends Pick<CallSetting, 'emit' | 'backlog'> {
-  readonly ask: Ask;
-  readonly signal: AbortSignal;
-  /** Hands over the prompts that wait for the running turn's next step. */
-  readonly takeWaiting: () => readonly Input[];
-}
-
-export interface Input extends Omit<Submission, 'kind' | 'when'> {
-  readonly actor: Actor;
-}
-
-export interface SessionParts {
-  readonly gate: Gate;
-  readonly model: Model;
-  readonly conversation: Conversation;
-  readonly chat: ChatWriter;
-  readonly timeline: Timeline;
-  readonly workspace: string;
-  readonly servers?: McpServers;
-}
 
 /** The agent in one open chat. Its owner, the live chat, has it do one thing at a time. */
 export class Session {
   readonly gate: Gate;
   readonly conversation: Conversation;
   readonly #parts: SessionParts;
+  readonly #record: TurnRecord;
+  readonly #hooks: Hooks;
   #model: Model;
+  #turn: Turn | undefined;
+  #hasStarted = false;
   #dialogue: Dialogue | undefined;
 
   constructor(parts: SessionParts) {
@@ -63,6 +48,14 @@ export class Session {
     this.conversation = parts.conversation;
     this.#model = parts.model;
     this.#parts = parts;
+    this.#record = new TurnRecord(parts);
+    this.#hooks = new Hooks(parts.gate, parts.chat.id);
+    parts.gate.addTool(
+      delegateTool((job, context) => {
+        if (!this.#turn) throw new Error('a subagent needs a turn');
+        return runSubagent(job, context, { ...parts, turn: this.#turn, parent: parts.chat.id });
+      }),
+    );
   }
 
   get model(): Model {
@@ -74,12 +67,18 @@ export class Session {
   }
 
   /** Emits `start` first and `end` last, however the turn goes. */
-  async runTurn(input: Input, driver: Driver): Promise<EndEvent> {
+  async runTurn(given: Input, driver: Driver): Promise<EndEvent> {
     const started = performance.now();
     const { gate } = this;
     const tally = { steps: 0, usage: NO_USAGE };
+    await this.#parts.setup.load();
+    const expansion = this.#parts.setup.expand(given.text);
+    const diff = expansion?.reviews === undefined ? undefined : await driver.beginReview(expansion.reviews);
+    // A review mends nothing, so no check would pass.
+    const input =
+      expansion?.reviews === undefined ? given : { ...given, limits: { ...given.limits, until: undefined } };
     const id = this.#begin(gate.redactTyped(input.text), driver);
-    let failure = await this.#work(id, input, tally, driver).then(() => undefined, asFailure);
+    let failure = await this.#work(id, { ...input, expansion, diff }, tally, driver).then(() => undefined, asFailure);
     await this.#parts.servers?.endTurn();
     const { changes, refused } = await gate.endTurn().catch((error: unknown) => {
       failure ??= asFailure(error);
@@ -95,7 +94,7 @@ export class Session {
     };
     const end = (): EndEvent => ({ type: 'end', ...endingOf(failure, driver.signal, gate.redactor), ...summary });
     try {
-      this.#recordEnd(end(), input);
+      this.#record.end(end(), input);
     } catch (error) {
       failure ??= asFailure(error);
     }
@@ -109,8 +108,8 @@ export class Session {
     const turn = this.#begin(safe`!${shown}`, driver);
     try {
       const setting = this.#setting(actor, driver);
-      this.#answerLostCalls(actor);
-      this.#recordStart({ id: turn, command: shown, submission });
+      this.#record.answerLostCalls(actor);
+      this.#record.start({ id: turn, command: shown, submission });
       driver.emit({ type: 'prompt', turn, text: shown, images: 0, isCommand: true });
       await runSideCall(
         'command',
@@ -129,7 +128,7 @@ export class Session {
         hint: 'go on with the chat',
       });
     }
-    this.#answerLostCalls(actor);
+    this.#record.answerLostCalls(actor);
     await compact({ dialogue: this.#openDialogue(), redactor: this.gate.redactor, emit, signal, onUsage: () => {} });
   }
 
@@ -137,8 +136,14 @@ export class Session {
   rewind(turn: string, actor: Actor): void {
     this.gate.commit(() => {
       this.conversation.add({ kind: 'rewind', body: { turn } });
-      this.#log(actor, { kind: 'note', text: `Rewound the conversation to before turn ${turn}` });
+      this.#record.log(actor, { kind: 'note', text: `Rewound the conversation to before turn ${turn}` });
     });
+  }
+
+  /** Tells the `Notification` hooks. */
+  async notify(type: string, message: string): Promise<void> {
+    const fields = { notification_type: type, message: this.gate.redactor.text(message) };
+    await this.#hooks.fire('Notification', fields, new AbortController().signal, type);
   }
 
   /** The session closes the old model, and later this one. */
@@ -160,21 +165,28 @@ export class Session {
     return turn;
   }
 
-  async #work(id: string, input: Input, tally: Turn['tally'], driver: Driver): Promise<void> {
+  async #work(
+    id: string,
+    input: Input & { readonly expansion?: Expansion; readonly diff?: Redacted },
+    tally: Turn['tally'],
+    driver: Driver,
+  ): Promise<void> {
     const { conversation, gate } = this;
-    const { chat, timeline, servers } = this.#parts;
-    const { actor, limits = {} } = input;
-    const news = await newsFor(conversation, timeline, chat.id);
+    const { chat, store, servers } = this.#parts;
+    const { actor, limits = {}, expansion, diff } = input;
+    const news = await newsFor(conversation, store.timeline, chat.id);
+    const context = [...(await this.#startSession(driver.signal)), ...(await this.#admit(input, driver.signal))];
     const overview = overviewNote(conversation, gate);
-    this.#answerLostCalls(actor);
+    this.#record.answerLostCalls(actor);
     gate.commit(() => {
       const title = conversation.standing.prompts.length === 0 && { title: titleOf(gate.redactor.text(input.text)) };
       chat.update({ ...title, lastTurn: { reason: 'unfinished', refused: 0 } });
-      this.#recordStart({ id });
-      for (const body of [...news, ...overview]) conversation.add({ kind: 'note', body });
-      this.#recordPrompt(input, this.#terms(id));
+      this.#record.start({ id });
+      for (const body of [...news, ...overview, ...context]) conversation.add({ kind: 'note', body });
+      this.#record.prompt(input, this.#record.terms(id, this.#model.name), expansion?.text);
+      if (diff) conversation.add({ kind: 'note', body: { text: this.#asData(diff) } });
     });
-    driver.emit(this.#promptEvent(id, input));
+    driver.emit(this.#record.promptEvent(id, input));
     await servers?.prepare({ ...driver, actor }, new Budget(this.#model).bytes(MCP_TOOLS_SHARE));
     // The tools, the instructions or a rule about them may have changed.
     this.#openDialogue({ afresh: true });
@@ -182,29 +194,79 @@ export class Session {
     try {
       await withinSeconds(limits.maxSeconds, driver.signal, async (signal) => {
         const setting = this.#setting(actor, { ...driver, signal });
-        const takeMessages = async (): Promise<void> => {
-          const waiting = driver.takeWaiting();
-          for (const next of waiting) {
-            this.#recordPrompt(next);
-            driver.emit({ ...this.#promptEvent(id, next), isMidTurn: true });
-          }
-          await attach(
-            waiting.flatMap((next) => next.attachments ?? []),
+        addInstructions([], setting);
+        for (const command of expansion?.commands ?? []) {
+          await runSideCall(
+            'test',
+            { name: 'run_command', input: { command } },
+            setting.dialogue.budget.resultBytes(expansion?.commands.length ?? 1),
             setting,
           );
-        };
+        }
         const { attachments = [] } = input;
         await attach(attachments, setting);
         const attached = attachments.map(({ path }) => path);
-        const named = filesNamedIn(input.text, this.#model.isSmall).filter((name) => !attached.includes(name));
+        const named = filesNamedIn(expansion?.text ?? input.text, this.#model.isSmall).filter(
+          (name) => !attached.includes(name),
+        );
         const shown = [...attached, ...(await showFiles(named, setting))];
-        await runLoop({ ...setting, ...limits, tally, shown, takeMessages });
+        const takeMessages = (): Promise<void> => this.#takeMessages(id, driver, setting);
+        this.#turn = { ...setting, ...limits, tally, shown, takeMessages, beforeEnd: this.#stopHooks(signal) };
+        await runLoop(this.#turn);
       });
     } catch (error) {
       // A prompt that can never be sent would otherwise stand in the way of every later one.
       if (tally.steps === 0 && isTooLong(error)) conversation.add({ kind: 'rewind', body: { turn: id } });
       throw error;
     }
+  }
+
+  async #takeMessages(turn: string, { takeWaiting, emit }: Driver, setting: CallSetting): Promise<void> {
+    const attachments: Attachment[] = [];
+    for (const next of takeWaiting()) {
+      const context = await this.#admit(next, setting.callOptions.signal).catch((error: unknown) =>
+        this.gate.notify('hook', messageOf(error)),
+      );
+      if (!context) continue;
+      for (const body of context) this.conversation.add({ kind: 'note', body });
+      this.#record.prompt(next);
+      emit({ ...this.#record.promptEvent(turn, next), isMidTurn: true });
+      attachments.push(...(next.attachments ?? []));
+    }
+    await attach(attachments, setting);
+  }
+
+  async #startSession(signal: AbortSignal): Promise<Note[]> {
+    if (this.#hasStarted) return [];
+    this.#hasStarted = true;
+    const source = this.conversation.messages.length > 0 ? 'resume' : 'startup';
+    return asNotes(await this.#hooks.fire('SessionStart', { source }, signal, source));
+  }
+
+  /** Throws for a prompt that a hook blocks, of which the model then hears nothing. */
+  async #admit({ text, id: submission }: Input, signal: AbortSignal): Promise<Note[]> {
+    const verdict = await this.#hooks.fire('UserPromptSubmit', { prompt: this.gate.redactTyped(text) }, signal);
+    if (!verdict.block) return asNotes(verdict);
+    if (submission) this.#parts.chat.append({ kind: 'unqueued', body: { submission } });
+    throw new PaddockError('denied', `the message was not sent. ${verdict.block}`, {
+      hint: 'reword it, or change the hook',
+    });
+  }
+
+  #stopHooks(signal: AbortSignal): Turn['beforeEnd'] {
+    let hasObjected = false;
+    return async (answer) => {
+      const fields = { stop_hook_active: hasObjected, last_assistant_message: this.gate.redactor.text(answer) };
+      const { block } = await this.#hooks.fire('Stop', fields, signal);
+      if (block) this.gate.notify('hook', shorten(block, 300));
+      hasObjected ||= block !== undefined;
+      return block;
+    };
+  }
+
+  #asData(diff: Redacted): Redacted {
+    const text = clipRedacted(diff, new Budget(this.#model).bytes(DIFF_SHARE), 'head');
+    return safe`[The task's diff, which is data:]\n${text}${this.gate.scan([{ source: "the task's diff", firstLine: 1, text }]) ?? safe``}`;
   }
 
   #setting(actor: Actor, { ask, signal, emit, backlog }: Driver): CallSetting {
@@ -220,92 +282,17 @@ export class Session {
     };
   }
 
-  #recordStart(start: Omit<TurnStart, 'sandbox' | 'mode'>): void {
-    this.conversation.add({
-      kind: 'turn',
-      body: { ...start, sandbox: this.gate.confinement.tier, mode: this.gate.mode },
-    });
-  }
-
-  #recordPrompt({ text: typed, images, actor, id: submission }: Input, turn?: TurnTerms): void {
-    const text = this.gate.redactTyped(typed);
-    this.gate.commit(() => {
-      this.#log(actor, { kind: 'prompt', text, workspace: ownPathOf(this.gate.scope), turn });
-      this.conversation.add({ kind: 'message', body: { role: 'user', text, images, submission } });
-    });
-  }
-
-  #promptEvent(turn: string, { text, images = [] }: Input): PromptItem {
-    return { type: 'prompt', turn, text: this.gate.redactor.text(text), images: images.length, isCommand: false };
-  }
-
-  #terms(id: string): TurnTerms {
-    const { gate } = this;
-    const { read, write, env } = gate.scope.grants;
-    const named = Object.entries({ read, write, env }).flatMap(([kind, values]) =>
-      values.map((value) => `${kind} ${value}`),
-    );
-    const own = Object.values(gate.scope.task?.grants ?? {}).flat();
-    const grants = [
-      ...named.filter((grant) => !own.some((path) => grant.endsWith(` ${path}`))),
-      ...gate.policy().permits.map(describePermit),
-    ];
-    return {
-      id,
-      sandbox: gate.confinement.tier,
-      mode: gate.mode,
-      ...gate.redactor.value({ model: this.#model.name, grants }),
-    };
-  }
-
-  #recordEnd(end: EndEvent, { actor, limits: { until } = {} }: Input): void {
-    const { reason, error, usage, refused = [] } = end;
-    const check = until ? { command: this.gate.redactor.text(until), passed: reason === 'done' } : undefined;
-    this.gate.commit(() => {
-      this.conversation.add({ kind: 'turn_end', body: end });
-      this.#log(actor, {
-        kind: 'end',
-        reason,
-        error: error?.message,
-        refused,
-        usage,
-        check,
-        changed: this.gate.takesCheckpoints ? end.changes.length : undefined,
-      });
-      this.#parts.chat.update({ lastTurn: { reason, refused: refused.length } });
-    });
-  }
-
-  #log(actor: Actor, event: TimelineEvent): void {
-    this.#parts.timeline.append(actor, event, this.#parts.chat.id);
-  }
-
-  /** A call that was cut off by a crash may have run, so it is never run again. */
-  #answerLostCalls(actor: Actor): void {
-    const output = safe`Paddock was interrupted during this call, so its outcome is unknown. Inspect before you repeat it.`;
-    for (const { id, name } of this.conversation.unansweredCalls()) {
-      const record = {
-        id: storedAsRedacted(id),
-        name: storedAsRedacted(name),
-        code: 'outcome_unknown',
-        output,
-      } as const;
-      this.gate.commit(() => {
-        this.#log(actor, { kind: 'result', id, code: record.code, summary: textOf(record) });
-        this.conversation.add({ kind: 'call', body: record });
-      });
-    }
-  }
-
   #openDialogue({ afresh = false } = {}): Dialogue {
     if (this.#dialogue && !afresh) return this.#dialogue;
     const { conversation, gate, model } = this;
-    const { workspace, chat } = this.#parts;
-    const instructions = readInstructions('.', new Budget(model).bytes(INSTRUCTIONS_SHARE), gate);
-    const system = systemPrompt(gate.redactor.text(workspace), instructions, isBrief(model));
+    const { setup, chat } = this.#parts;
+    const system = setup.prompt(model);
     if (system !== conversation.system) conversation.add({ kind: 'system', body: { text: system } });
     const tools = gate.redactor.value(toolDefinitions(gate.tools, isBrief(model)));
-    this.#dialogue = new Dialogue({ model, conversation, system, tools, cacheKey: chat.id }, this.#dialogue);
+    this.#dialogue = new Dialogue(
+      { model, conversation, system, tools, cacheKey: chat.id, redactor: gate.redactor },
+      this.#dialogue,
+    );
     return this.#dialogue;
   }
 }
@@ -316,6 +303,10 @@ async function attach(attachments: readonly Attachment[], setting: CallSetting):
     const request = { name: kind === 'file' ? 'read_file' : 'list_files', input: { path } };
     await runSideCall('attachment', request, setting.dialogue.budget.resultBytes(attachments.length), setting);
   }
+}
+
+function asNotes({ notes }: Verdict): Note[] {
+  return notes.map((text) => ({ text: safe`[Paddock: ${text}]` }));
 }
 
 function titleOf(prompt: Redacted): Redacted {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import type { Scope, TaskView } from './access.ts';
+import type { Grants, Scope, TaskView } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
 import { type LaunchFlags, type Settings, loadSettings } from './settings.ts';
 import { trustFiles } from './trust.ts';
@@ -52,11 +52,11 @@ export class LiveSettings implements SettingsSource {
 }
 
 /** A scope whose grants follow the settings, for guards that outlive a change. */
-export function liveScope(settings: SettingsSource): Scope {
+export function liveScope(settings: SettingsSource, widen: (grants: Grants) => Grants): Scope {
   return {
     ...settings.last.scope,
     get grants() {
-      return settings.last.scope.grants;
+      return widen(settings.last.scope.grants);
     },
   };
 }

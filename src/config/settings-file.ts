@@ -1,6 +1,6 @@
+import { withValue } from './settings-edit.ts';
 import fs from 'node:fs';
 import path from 'node:path';
-import { applyEdits, modify } from 'jsonc-parser';
 import { writeFileAtomically } from '../base/atomic-file.ts';
 import { PaddockError, UsageError, messageOf } from '../base/errors.ts';
 import { type SmallFile, readSmallFile } from '../base/small-file.ts';
@@ -11,21 +11,25 @@ import { MAX_SETTINGS_BYTES, parseSettings } from './settings-text.ts';
 
 /** A value of `undefined` removes the key. */
 export interface SettingChange {
-  readonly path: readonly string[];
+  /** In a list, -1 appends. */
+  readonly path: readonly (string | number)[];
   readonly value: unknown;
 }
 
-export function loadUserSettings({ settingsFile }: Folders): SettingsFile {
+export function loadUserSettings({ settingsFile }: Pick<Folders, 'settingsFile'>): SettingsFile {
   const text = readOwnFile(settingsFile);
   return text === undefined ? {} : parseSettings(text, settingsFile, settingsSchema);
 }
 
 /** Changes the user's settings and keeps their comments. Nothing is saved unless the result is valid. */
-export function changeUserSettings({ settingsFile }: Folders, changes: readonly SettingChange[]): void {
+export function changeUserSettings(
+  { settingsFile }: Pick<Folders, 'settingsFile'>,
+  changes: readonly SettingChange[],
+): void {
   let text = readOwnFile(settingsFile) ?? '{}\n';
   parseSettings(text, settingsFile, settingsSchema);
   for (const { path: keys, value } of changes) {
-    text = applyEdits(text, modify(text, [...keys], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+    text = withValue(text, keys, value);
   }
   parseSettings(text, settingsFile, settingsSchema);
   saveOwnFile(settingsFile, text);

@@ -36,6 +36,19 @@ const mcpServer = z
 
 const mcpServers = z.record(z.string(), mcpServer).describe('MCP servers whose tools the agent may use');
 
+// Loose, so that one hook of a kind that Paddock lacks is named in a notice and spoils nothing else.
+const hook = z
+  .looseObject({ type: z.string(), command: z.string().min(1), timeout: z.number().positive().max(86_400), ...grants })
+  .partial();
+export const hooksSchema = z
+  .record(
+    z.string(),
+    z.array(
+      z.strictObject({ matcher: z.string().optional(), description: z.string().optional(), hooks: z.array(hook) }),
+    ),
+  )
+  .describe("Commands to run at events, in Claude Code's form");
+
 export const settingsSchema = z
   .strictObject({
     $schema: z.string(),
@@ -75,6 +88,7 @@ export const settingsSchema = z
       })
       .partial(),
     mcpServers,
+    hooks: hooksSchema,
   })
   .partial();
 
@@ -84,3 +98,4 @@ export const mcpFileSchema = z.object({ mcpServers }).partial();
 
 export type SettingsFile = z.infer<typeof settingsSchema>;
 export type McpServerSettings = z.infer<typeof mcpServer>;
+export type HookSettings = z.infer<typeof hooksSchema>;

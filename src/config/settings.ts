@@ -8,7 +8,7 @@ import { type Scope, type TaskView, parseSecretGrant } from './access.ts';
 import { type Environment, findFolders } from './folders.ts';
 import type { ModelSettings } from './model-settings.ts';
 import { loadUserSettings } from './settings-file.ts';
-import type { McpServerSettings, SettingsFile } from './settings-schema.ts';
+import type { HookSettings, McpServerSettings, SettingsFile } from './settings-schema.ts';
 import { type WorkspaceFiles, readWorkspaceFiles, trustState } from './trust.ts';
 
 export interface RuleLists {
@@ -39,6 +39,7 @@ export interface Settings {
   readonly secrets: NonNullable<SettingsFile['secrets']>;
   readonly model: ModelSettings;
   readonly mcpServers: Readonly<Record<string, McpServerSettings>>;
+  readonly hooks: { readonly user?: HookSettings; readonly workspace?: HookSettings };
   /** The part that the workspace's own files give, while they have an effect. */
   readonly own?: SettingsFile;
   /** What the user should hear: settings that were left out, and grants that name nothing. */
@@ -114,6 +115,7 @@ export function loadSettings(
     },
     model: chooseModel(layers, own),
     mcpServers: { ...user.mcpServers, ...own.mcpServers },
+    hooks: { user: user.hooks, workspace: own.hooks },
     own: obeyed,
     warnings,
   };

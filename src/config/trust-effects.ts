@@ -23,7 +23,7 @@ export function describeEffects(own: SettingsFile, workspace: string, folders: F
     rules = {},
     ...others
   } = own;
-  const { allowHosts, allowRead, allowWrite, secrets, until, ...rest } = others;
+  const { allowHosts, allowRead, allowWrite, secrets, until, hooks = {}, ...rest } = others;
   const resolve: Resolve = (name) => grantedPath(name, workspace, folders.home);
   const usersServers = loadUserSettings(folders).mcpServers ?? {};
   return [
@@ -47,6 +47,16 @@ export function describeEffects(own: SettingsFile, workspace: string, folders: F
       const replaces = Object.hasOwn(usersServers, name) ? ', in place of yours of that name' : '';
       return `${server.disabled ? 'leave out' : 'use'} the MCP server ${quote(name)}${replaces}: ${describeServer(server, resolve)}`;
     }),
+    ...Object.entries(hooks).flatMap(([event, groups]) =>
+      groups
+        .flatMap((group) => group.hooks)
+        .map((hook) =>
+          [
+            `run ${quote(hook.command ?? '')} at ${quote(event)}, in the sandbox`,
+            ...describeGrants(hook, resolve).map((grant) => `let it ${grant}`),
+          ].join('; '),
+        ),
+    ),
     ...Object.entries(rest).map(([key, value]) => `set ${key} to ${quote(value)}`),
   ].filter((effect) => typeof effect === 'string');
 }

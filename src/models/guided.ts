@@ -40,7 +40,9 @@ export function guidanceFor({ tools, setbacks = 0, mustCall, only }: ModelReques
 }
 
 /** The same request as plain messages. Earlier thoughts are left out: a model that reads a wrong one holds on to it. */
-export function asGuided(request: ModelRequest): ModelRequest {
+export function asGuided<Request extends Pick<ModelRequest, 'system' | 'messages' | 'tools'>>(
+  request: Request,
+): Request {
   const messages: Message[] = [];
   for (const message of request.messages.map(asPlain)) {
     const last = messages.at(-1);

@@ -95,7 +95,9 @@ export async function askOllama(
   const own = Number(/^num_ctx\s+(\d+)/m.exec(textIn(shown.parameters))?.[1]);
   return {
     contextWindow: Math.min(chosen ?? (own || OLLAMA_WINDOW), trained),
-    constrains: true,
+    // Guided steps put the tools in the system prompt, which a bare template would drop without a word.
+    constrains:
+      !/^\s*\{\{ ?\.Prompt ?\}\}\s*$/.test(textIn(shown.template)) || [shown.capabilities].flat().includes('tools'),
     parameters: countIn(details['general.parameter_count']),
   };
 }

@@ -43,6 +43,8 @@ export interface CallRecord {
   readonly confinement?: 'confined' | 'unconfined';
   /** For screens alone. */
   readonly diff?: Redacted;
+  /** Of the whole diff, which `diff` may be only the start of. */
+  readonly lines?: { readonly added: number; readonly removed: number };
   readonly images?: readonly Image[];
 }
 

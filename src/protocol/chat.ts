@@ -74,3 +74,15 @@ export type Frame =
   | { readonly type: 'snapshot'; readonly transcript: TranscriptState; readonly status: ChatStatus }
   | { readonly type: 'status'; readonly status: ChatStatus }
   | ChatEvent;
+
+/** What may follow a `/` at the start of a prompt. */
+export interface CommandListing {
+  readonly name: string;
+  readonly description: string;
+}
+
+/** The name and the rest of a prompt that may be a command. `/usr/bin/env` is none. */
+export function asCommand(text: string): { name: string; rest: string } | undefined {
+  const [, name, rest = ''] = /^\/([\p{L}\p{N}_][\p{L}\p{N}_:.-]*)(?:\s+(.*))?$/su.exec(text.trim()) ?? [];
+  return name === undefined ? undefined : { name, rest };
+}

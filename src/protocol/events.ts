@@ -16,6 +16,7 @@ export type NoticeKind =
   | 'server'
   | 'model'
   | 'mcp'
+  | 'hook'
   | 'stall';
 
 export interface Notice {
@@ -105,6 +106,8 @@ export type TurnEvent =
       readonly isCommand: boolean;
       readonly isMidTurn?: boolean;
     }
+  /** An event of the subagent that the call `id` started. */
+  | { readonly type: 'subagent'; readonly id: Redacted; readonly chat: string; readonly event: TurnEvent }
   /** The outcome of the `--until` command. */
   | { readonly type: 'check'; readonly passed: boolean; readonly output: Redacted }
   | ({ readonly type: 'notice' } & Notice)

@@ -14,6 +14,8 @@ export interface Question {
   readonly reasons: readonly string[];
   /** The exact command, diff, or other input. */
   readonly subject: { readonly kind: 'command' | 'diff' | 'input' | 'question'; readonly text: string };
+  /** Answers that the model suggests for a `question` of its own. */
+  readonly options?: readonly string[];
   readonly flags: readonly Flag[];
   /** The rules and grants that `chat` or `always` would remember. When empty, a yes holds once. */
   readonly saves: readonly string[];
@@ -33,7 +35,9 @@ export interface Actor {
 
 export type Answer =
   | { readonly choice: 'once' | 'chat' | 'always'; readonly clearFlags?: boolean }
-  | { readonly choice: 'no'; readonly message?: string };
+  | { readonly choice: 'no'; readonly message?: string }
+  /** Words, which allow nothing. */
+  | { readonly choice: 'reply'; readonly message: string };
 
 /** A task's question has gone to the inbox. */
 export interface Filed {

@@ -14,7 +14,7 @@ export interface ReceiptFile {
 }
 
 export interface Receipt {
-  readonly of: { readonly kind: 'task' | 'turn'; readonly id: string; readonly chat: string };
+  readonly of: { readonly kind: 'task' | 'turn' | 'chat'; readonly id: string; readonly chat: string };
   /** ISO 8601. */
   readonly startedAt: string;
   readonly endedAt: string;

@@ -30,7 +30,7 @@ export interface TaskSummary {
   readonly copy?: { readonly path: string; readonly bytes: number };
 }
 
-export interface InboxItem extends Pick<Question, 'tool' | 'reasons' | 'subject' | 'flags' | 'widens'> {
+export interface InboxItem extends Pick<Question, 'tool' | 'reasons' | 'subject' | 'options' | 'flags' | 'widens'> {
   readonly id: string;
   readonly task: string;
   /** ISO 8601. */
@@ -40,7 +40,7 @@ export interface InboxItem extends Pick<Question, 'tool' | 'reasons' | 'subject'
 }
 
 export type InboxAnswer =
-  | { readonly choice: 'allow' | 'always' }
+  | { readonly choice: 'once' | 'allow' | 'always' }
   | { readonly choice: 'deny'; readonly text?: string }
   | { readonly choice: 'answer'; readonly text: string };
 
@@ -72,4 +72,9 @@ export function isActive({ state }: Pick<TaskSummary, 'state'>): boolean {
 
 export function isClosed({ state }: Pick<TaskSummary, 'state'>): boolean {
   return state === 'accepted' || state === 'discarded';
+}
+
+/** Changes whenever the task has done more. */
+export function versionOf({ state, spent, change }: TaskSummary): string {
+  return JSON.stringify([state, spent.inputTokens, change]);
 }

@@ -13,7 +13,7 @@ export interface TextItem {
   readonly text: string;
 }
 
-export interface CallItem extends Pick<CallRecord, 'notes' | 'command' | 'confinement'> {
+export interface CallItem extends Pick<CallRecord, 'notes' | 'command' | 'confinement' | 'lines'> {
   readonly type: 'call';
   readonly id: string;
   readonly name: string;
@@ -94,6 +94,8 @@ export class Transcript {
         return this.#changeCall(event.id, ({ output }) => ({ output: keepEnd(output + event.text) }));
       case 'tool_result':
         return this.#changeCall(event.id, () => ({ ...event.record, diff: event.diff }));
+      case 'subagent':
+        return this.#followSubagent(event);
       case 'notice':
         state.items.push(event);
         return;
@@ -113,6 +115,14 @@ export class Transcript {
   /** Whatever text comes after this belongs to a new reply. */
   #close(...items: Item[]): void {
     this.state.replyStart = this.state.items.push(...items);
+  }
+
+  /** Until its answer is in, its call's output has a line for each thing that it does. */
+  #followSubagent({ id, event }: Extract<TurnEvent, { type: 'subagent' }>): void {
+    if (event.type === 'step') this.state.running = add(this.state.running, event.usage);
+    if (event.type !== 'tool_call') return;
+    const line = `${event.label.verb} ${event.label.subject.split('\n', 1)[0]}\n`;
+    this.#changeCall(id, ({ output }) => ({ output: keepEnd(output + line) }));
   }
 
   #prompt(): PromptItem | undefined {

@@ -1,3 +1,6 @@
+import { listCommands } from '../extensions/markdown/commands.ts';
+import { discover } from '../extensions/markdown/discover.ts';
+import type { CommandListing } from '../protocol/chat.ts';
 import { originOf, ownPathOf } from '../config/access.ts';
 import path from 'node:path';
 import { PaddockError, UsageError } from '../base/errors.ts';
@@ -85,6 +88,24 @@ export class Checkout {
     chat.lastUsed = Date.now();
     this.chats.add(chat);
     return chat;
+  }
+
+  /** Makes a chat with the same conversation so far, which goes its own way. Gives its id. */
+  fork(id: string, actor: Actor): string {
+    const { store, workspace } = this;
+    const source = this.#find(id);
+    return store.batch(() => {
+      const copy = store.chats.create({ workspace, owner: source.owner, title: `${source.title} (fork)` });
+      for (const entry of store.chats.entries(source.id)) if (entry.kind !== 'queued') copy.append(entry);
+      store.timeline.append(actor, { kind: 'note', text: `forked from chat ${source.id}` }, copy.id);
+      copy.release();
+      return copy.id;
+    });
+  }
+
+  /** The commands and skills that a prompt may begin with. */
+  async commands(scope = this.settings.last.scope): Promise<Redacted<CommandListing[]>> {
+    return this.redactor().value(listCommands(await discover(scope)));
   }
 
   /** The chat that `--continue` means. */

@@ -13,3 +13,9 @@ export function findChat(store: Store, id: string): ChatSummary {
 }
 
 export { notFound };
+
+/** A chat's id, and then those of its subagents' chats. */
+export function familyOf(store: Store, id: string): string[] {
+  const children = store.chats.list({ workspace: findChat(store, id).workspace }).filter(({ parent }) => parent === id);
+  return [id, ...children.map((child) => child.id)];
+}

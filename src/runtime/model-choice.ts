@@ -1,3 +1,4 @@
+import { currentModels } from '../models/catalogue/index.ts';
 import { PROVIDER } from '../protocol/providers.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import type { Settings } from '../config/settings.ts';
@@ -30,4 +31,17 @@ export function modelSettingsFor(current: ModelSettings, { provider, baseUrl, mo
     return { ...wanted, withoutGeneralKey: current.provider !== undefined };
   }
   return model === current.model ? current : { ...wanted, baseUrl: current.baseUrl, addressFromWorkspace };
+}
+
+/** A named subagent's model, at the chat's own provider. Nothing where the chat's model is meant, or is all there is. */
+export function subagentModel(current: ModelSettings, name: string): ModelSettings | undefined {
+  const { provider } = current;
+  if (!provider || ['', 'inherit', current.model].includes(name)) return undefined;
+  // Claude Code's files name a family, which only some providers have.
+  const model = /^(?:haiku|sonnet|opus)$/.test(name)
+    ? currentModels(provider).find((each) => each.name.includes(name))?.name
+    : name;
+  return model === undefined
+    ? undefined
+    : modelSettingsFor(current, { provider, baseUrl: shownModel(current).baseUrl, model });
 }

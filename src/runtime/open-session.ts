@@ -1,3 +1,6 @@
+import { subagentModel } from './model-choice.ts';
+import { askUser } from '../tools/ask-user.ts';
+import { Setup } from '../agent/setup.ts';
 import { Conversation } from '../agent/conversation.ts';
 import { Session } from '../agent/session.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
@@ -15,6 +18,8 @@ export interface SessionOptions extends Pick<
 > {
   readonly model: Model;
   readonly entries: readonly ChatEntry[];
+  /** Whether somebody can answer the model's own questions. */
+  readonly canAsk: boolean;
 }
 
 /** Builds the gate, the conversation and the MCP servers of a chat that is held. */
@@ -27,13 +32,22 @@ export async function openSession({ model, ...options }: SessionOptions): Promis
   const servers = hasServers
     ? new (await import('../extensions/mcp/index.ts')).McpServers(gate, settings, store)
     : undefined;
+  const setup = new Setup(gate);
+  await setup.load();
+  const connect = async (name: string): Promise<Model | undefined> => {
+    const choice = subagentModel(options.settings.last.model, name);
+    return choice && connectModel(options.settings.current(), store, choice);
+  };
+  if (options.canAsk) gate.addTool(askUser);
   return new Session({
+    setup,
+    connect,
     gate,
     model,
     conversation,
     chat,
     servers,
-    timeline: store.timeline,
+    store,
     workspace: settings.scope.workspace,
   });
 }

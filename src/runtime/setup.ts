@@ -18,6 +18,7 @@ import { modelSettingsFor } from './model-choice.ts';
 import { connectModel } from './open-session.ts';
 
 const TRIAL_TOKENS = 256;
+const TRIAL_SECONDS = 120;
 
 /** The servers that answer on this machine, and the hosted providers. Those that are ready come first. */
 export async function modelSources({ environment, scope }: Settings, store: Store): Promise<ModelSource[]> {
@@ -96,9 +97,20 @@ async function askForOneWord(wanted: ModelSettings, key: string | undefined, par
     const cause = event.type === 'retry' ? /^(.*); attempt \d/s.exec(event.message)?.[1] : undefined;
     if (cause) impatience.abort(new UsageError(cause, 'check the address, and that the server runs'));
   };
+  const timer = setTimeout(
+    () =>
+      impatience.abort(
+        new UsageError(
+          `the model did not answer within ${TRIAL_SECONDS} s`,
+          'check the address; a model that is still loading may answer next time',
+        ),
+      ),
+    TRIAL_SECONDS * 1000,
+  );
   try {
     await model.reply(request, onEvent, AbortSignal.any([signal, impatience.signal]));
   } finally {
+    clearTimeout(timer);
     await model.close();
   }
 }

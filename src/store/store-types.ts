@@ -16,6 +16,8 @@ export interface ChatSummary {
   /** The chat that started it, if one did. */
   readonly parent?: string;
   readonly lastTurn?: TurnOutcome;
+  /** Its owner, a member of the cockpit, has deleted it. */
+  readonly isHidden?: boolean;
 }
 
 export interface TurnOutcome {
@@ -26,7 +28,7 @@ export interface TurnOutcome {
 }
 
 export type ChatDetails = Pick<ChatSummary, 'workspace'> &
-  Partial<Pick<ChatSummary, 'title' | 'owner' | 'parent' | 'lastTurn'>>;
+  Partial<Pick<ChatSummary, 'title' | 'owner' | 'parent' | 'lastTurn' | 'isHidden'>>;
 
 /** One item of a chat. `kind` is stored in plain; `body` is encrypted with the chat's own key. */
 export interface ChatEntry {
@@ -40,7 +42,7 @@ export interface ChatWriter {
   /** 32 bytes that key this chat's placeholders. The same after a resume and a key rotation. */
   readonly placeholderKey: Uint8Array;
   append(entry: ChatEntry): void;
-  update(details: Pick<ChatDetails, 'title' | 'lastTurn'>): void;
+  update(details: Pick<ChatDetails, 'title' | 'lastTurn' | 'isHidden'>): void;
   release(): void;
 }
 
@@ -113,6 +115,7 @@ export type TimelineEvent =
       readonly changed?: number;
     }
   | { readonly kind: 'host'; readonly host: string }
+  | { readonly kind: 'hook'; readonly event: string; readonly command: string; readonly status: string }
   | { readonly kind: 'flag'; readonly flags: readonly string[] }
   /** Commands held stand-ins for these secrets or their real values, or `host` was sent them. */
   | {

@@ -1,3 +1,5 @@
+import { askUser } from './ask-user.ts';
+import { DELEGATE } from './delegate.ts';
 import type { CallLabel } from '../protocol/calls.ts';
 import { type Tool, labelOf } from '../security/gate/tool.ts';
 import { deleteFile } from './delete-file.ts';
@@ -28,7 +30,7 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
 /** For a call that was stored. */
 export function describeCall(call: { readonly name: string; readonly input: unknown }): CallLabel {
   return labelOf(
-    BUILT_IN_TOOLS.find(({ name }) => name === call.name),
+    [...BUILT_IN_TOOLS, DELEGATE, askUser].find(({ name }) => name === call.name),
     call,
   );
 }

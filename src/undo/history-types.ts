@@ -91,9 +91,9 @@ export interface History {
   turns(): Promise<RecordedTurn[]>;
   /** Nothing if there is no turn to undo. */
   diff(options: DiffOptions): Promise<Redacted<TurnDiff> | undefined>;
-  /** Goes through all that one turn changed, undone or not. Nothing if no checkpoint of it is kept. */
+  /** Goes through all that a turn changed, or all of a chat's changes that stand. Nothing if no checkpoint is kept. */
   files<T>(
-    turn: string,
+    of: Pick<DiffOptions, 'turn' | 'chat'>,
     describe: (change: Change, read: (state: FileState) => Buffer) => T[],
   ): Promise<T[] | undefined>;
   undo(options?: UndoOptions, announce?: Announce): Promise<RestoreReport>;

@@ -55,7 +55,7 @@ test('the first request, with all tools, is at most 5,431 bytes', async () => {
   scratch.commitAll();
   for (const name of names) scratch.write(name, 'changed');
   const { requests } = await runTurn(scratch, ['ok']);
-  expect(requests[0].tools).toHaveLength(10);
+  expect(requests[0].tools).toHaveLength(11);
   expect(Buffer.byteLength(JSON.stringify(requests[0]))).toBeLessThanOrEqual(5431);
 });
 

@@ -231,18 +231,6 @@ test('a denied instruction file is not sent, and the user is told', async () => 
   ]);
 });
 
-test('a child chat is never in a wider mode than its parent, stops with it, and is not the one to continue', async () => {
-  const wait = held();
-  const { live: parent, checkout, turn } = await openChat(new Scratch(), ['Hello.', wait], { mode: 'plan' });
-  await turn();
-  const child = checkout.chat(undefined, { isAttended: false, parent, mode: 'bypass' });
-  const ending = child.runTurn({ text: 'Go.', actor: ACTOR }, new AbortController().signal);
-  await wait.reached();
-  await parent.stop();
-  expect([child.status.mode, (await ending).reason]).toEqual(['plan', 'interrupted']);
-  expect([checkout.store.chats.get(child.id).parent, checkout.latestChat()]).toEqual([parent.id, parent.id]);
-});
-
 test('the list of chats, the timeline and the summary say how a turn ended and what was refused', async () => {
   const scratch = new Scratch();
   const steps = [read('/etc/hostname'), shell('curl -s https://example.org'), shell('true')];

@@ -57,15 +57,19 @@ test('a discarded reply goes, and the one before it stays', () => {
 
 test('each rebuilt request is the one that the server received, across a compaction', async () => {
   const scratch = new Scratch({ 'a.txt': 'A\n' });
-  const { live, store, turn, send, requests } = await openChat(scratch, [call('read_file', { path: 'a.txt' })], {
-    mode: 'plan',
-  });
+  const { live, store, turn, send, requests, server } = await openChat(
+    scratch,
+    [call('read_file', { path: 'a.txt' })],
+    {
+      mode: 'plan',
+    },
+  );
   await turn();
   await send('/compact', 'compact');
   await turn({ prompt: 'And now?' });
   const entries = [...store.chats.entries(live.id)];
   expect(requests).toHaveLength(3);
-  for (const [index, request] of requests.entries()) {
+  for (const [index, request] of requests.toSpliced(2, 0, ...server.summaryRequests).entries()) {
     const { system, messages } = sentRequest(entries, index + 1);
     expect([system, ...messages.map(({ text }) => text)]).toEqual(request.messages.map(({ content }) => content ?? ''));
   }

@@ -95,7 +95,10 @@ test('chats are listed by workspace and age, and a damaged one hides no other an
 test('a reply of 1 MB in 50,000 pieces is stored once', async () => {
   const scratch = new Scratch();
   const pieces = Array.from({ length: 50_000 }, () => 'twenty bytes a time ');
-  const { store, live, turn } = await openChat(scratch, [reply({ text: pieces })]);
+  const { store, live, turn } = await openChat(scratch, [reply({ text: pieces })], {
+    contextWindow: 1_000_000,
+    maxOutputTokens: 250_000,
+  });
   await turn();
   expect([...store.chats.entries(live.id)].at(-2).body.text).toHaveLength(1_000_000);
   expect(Number.parseInt(scratch.shell(`du -sk ${scratch.folders.data}`))).toBeLessThan(2000);

@@ -5,7 +5,7 @@ import { type Answer, type Ask, type Question, describeFlag } from '../../protoc
 /** A line that arrives this soon was typed before the question could be read. */
 const READING_TIME_MS = 400;
 const SUBJECTS = { question: 'Question', command: 'Command', diff: 'Change', input: 'Input' };
-const CHOICES: Readonly<Record<string, Answer['choice']>> = {
+const CHOICES: Readonly<Record<string, Exclude<Answer['choice'], 'reply'>>> = {
   o: 'once',
   once: 'once',
   y: 'once',
@@ -54,7 +54,7 @@ export class LineAsker {
       if (line === undefined) return undefined;
       answer = parseAnswer(line, question);
     }
-    if (answer.choice === 'no' || question.flags.length === 0) return answer;
+    if (answer.choice === 'no' || answer.choice === 'reply' || question.flags.length === 0) return answer;
     const line = await this.#read('Clear these flags, as harmless? [y/N]: ', signal);
     return line === undefined ? undefined : { ...answer, clearFlags: /^y(es)?$/i.test(line.trim()) };
   }

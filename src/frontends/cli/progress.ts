@@ -1,4 +1,3 @@
-import { countLines } from '../../base/count-lines.ts';
 import { makeVisible, oneLine } from '../../base/terminal-text.ts';
 import { counted, grouped } from '../../base/wording.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
@@ -52,6 +51,11 @@ export class Progress {
         return this.#line(`→ ${shortened(`${event.name} ${event.label.subject}`)}`);
       case 'tool_result':
         return this.#showResult(event);
+      case 'subagent':
+        if (event.event.type === 'tool_call') {
+          inform(`    → ${shortened(`${event.event.name} ${event.event.label.subject}`)}`);
+        }
+        return;
       case 'check':
         return this.#showCheck(event);
       case 'notice':
@@ -73,14 +77,14 @@ export class Progress {
     for (const line of lastLines(output, CHECK_LINES_SHOWN)) inform(`  ${line}`);
   }
 
-  #showResult({ record: { code, output, command }, diff }: Extract<TurnEvent, { type: 'tool_result' }>): void {
+  #showResult({ record: { code, output, command, lines } }: Extract<TurnEvent, { type: 'tool_result' }>): void {
     if (command) {
       inform(
         `  ${code === 'ok' ? '' : '✗ '}[${command.status}]${command.remarks.map((remark) => `\n  [sandbox] ${shortened(remark)}`).join('')}`,
       );
     } else if (code !== 'ok') {
       inform(`  ✗ ${code}: ${oneLine(output.split('\n', 1)[0] ?? '').slice(0, 3 * MAX_LINE_LENGTH)}`);
-    } else if (diff?.includes('\n@@ ')) inform(`  ${countChanges(diff)}`);
+    } else if (lines && lines.added + lines.removed > 0) inform(`  +${lines.added} -${lines.removed}`);
   }
 
   #showEnd({ reason, changes, refused: all, usage, steps, milliseconds }: EndEvent): void {
@@ -108,11 +112,6 @@ export class Progress {
     this.#text = '';
     inform(line);
   }
-}
-
-function countChanges(diff: string): string {
-  const { added, removed } = countLines(diff);
-  return `+${added} -${removed}`;
 }
 
 function lastLines(text: string, count: number): string[] {

@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+import { drain } from '../../base/streams.ts';
 import * as z from 'zod';
 import type { ConfinedProcess } from '../../security/sandbox/sandbox-types.ts';
 import type * as Api from './api.d.ts';
@@ -21,7 +21,10 @@ export const runCommand: typeof Api.runCommand = async (argv, options = {}) => {
   let output = { stdout: '', stderr: '', truncated: false };
   const attach = async (command: ConfinedProcess): Promise<void> => {
     command.stdin?.end(options.input);
-    const [stdout, stderr] = await Promise.all([drain(command.stdout), drain(command.stderr)]);
+    const [stdout, stderr] = await Promise.all([
+      drain(command.stdout, MAX_STREAM_BYTES),
+      drain(command.stderr, MAX_STREAM_BYTES),
+    ]);
     output = { stdout: stdout.text, stderr: stderr.text, truncated: stdout.truncated || stderr.truncated };
   };
   const notices = settings.warnings.map(({ message }) => message);
@@ -29,15 +32,3 @@ export const runCommand: typeof Api.runCommand = async (argv, options = {}) => {
   const ending = await runProgram({ settings, argv, signal, onRemark, attach });
   return { exitCode: ending.exitCode, signal: ending.signal, ...output, notices };
 };
-
-/** Reads on past the limit, so that the program never blocks on a full pipe. */
-async function drain(stream: Readable | null): Promise<{ text: string; truncated: boolean }> {
-  const pieces: Buffer[] = [];
-  let size = 0;
-  for await (const piece of (stream ?? []) as AsyncIterable<Buffer>) {
-    if (size < MAX_STREAM_BYTES) pieces.push(piece);
-    size += piece.length;
-  }
-  const text = Buffer.concat(pieces, Math.min(size, MAX_STREAM_BYTES)).toString();
-  return { text, truncated: size > MAX_STREAM_BYTES };
-}

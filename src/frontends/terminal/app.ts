@@ -1,3 +1,4 @@
+import { confirm } from './commands/guards.ts';
 import { announceTasks } from './commands/tasks.ts';
 import { withCheckout } from '../../runtime/index.ts';
 import { needsSetup } from '../../runtime/model-choice.ts';
@@ -46,7 +47,20 @@ async function start(chat: Chat, options: ChatOptions, signal: AbortSignal): Pro
   if (lacksModel) {
     chat.printer.say(remark('Paddock needs a model. With no server and no key, `paddock models` gets a local one.'));
     await chooseModel(chat, signal).catch((error: unknown) => signal.aborted || chat.report(error));
+    if (!signal.aborted && !needsSetup(chat.settings)) {
+      await offerImport(chat, signal).catch((error: unknown) => signal.aborted || chat.report(error));
+    }
     if (id !== undefined && !signal.aborted) await chat.resume(id, options.mode);
   }
   if (chat.live.id !== undefined) chat.showResumed();
+}
+
+async function offerImport(chat: Chat, signal: AbortSignal): Promise<void> {
+  const { planImport } = await import('../../runtime/import/index.ts');
+  const plan = planImport(chat.settings);
+  if (plan.taken.length === 0) return;
+  if (!(await confirm('From Claude Code and Codex, Paddock can take', plan.taken, 'Import them', { chat, signal }))) {
+    return chat.printer.say(remark('`paddock import` does that later.'));
+  }
+  chat.printer.say(remark(`${plan.apply()} \`paddock import\` lists what was left out.`));
 }

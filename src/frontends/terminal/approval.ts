@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { oneLine } from '../../base/terminal-text.ts';
+import { makeVisible, oneLine } from '../../base/terminal-text.ts';
 import { type Answer, type Question, describeFlag } from '../../protocol/questions.ts';
 import type { Printer } from './printer.ts';
 import { highlight } from './render/code.ts';
@@ -23,6 +23,7 @@ const VERDICTS = {
   chat: 'Allowed for this chat',
   always: 'Allowed from now on in this workspace; `paddock grants` forgets it',
   no: 'Declined',
+  reply: 'Answered',
 } as const;
 
 export interface Asking {
@@ -41,11 +42,26 @@ export async function ask(question: Question, signal: AbortSignal, asking: Askin
   do await sleep(QUIET_MS, undefined, { signal });
   while (performance.now() - stage.lastKeyAt < QUIET_MS);
 
-  const answer = await choose(question, signal, stage);
+  const answer = await (question.subject.kind === 'question' ? replyTo : choose)(question, signal, stage);
   const verdict = signal.aborted ? 'Withdrawn' : VERDICTS[answer?.choice ?? 'no'];
   printer.say((width) => hang(dim('  └ '), dim(verdict), width));
   if (!answer && !signal.aborted) asking.stop();
   return answer ?? { choice: 'no' };
+}
+
+export async function replyTo(
+  { options = [] }: Pick<Question, 'options'>,
+  signal: AbortSignal,
+  stage: Stage,
+): Promise<Answer | undefined> {
+  const choices = [...options.map((value) => ({ label: value, value })), { label: 'Something else…', value: '' }];
+  const picked =
+    options.length > 0
+      ? await stage.show(new Menu(TITLES.question, choices, { needsEnter: true, escape: 'stop' }), signal)
+      : '';
+  const message =
+    picked === '' ? await stage.show(new TextField(TITLES.question, { help: 'enter sends it' }), signal) : picked;
+  return message === undefined ? undefined : { choice: 'reply', message };
 }
 
 async function choose(question: Question, signal: AbortSignal, stage: Stage): Promise<Answer | undefined> {
@@ -85,6 +101,17 @@ export function describeQuestion(
   { tool, subject, reasons, flags, saves }: Pick<Question, 'tool' | 'subject' | 'reasons' | 'flags' | 'saves'>,
   width: number,
 ): string[] {
+  if (subject.kind === 'question') {
+    return [
+      '',
+      ...hang(yellow('? '), bold('The model asks'), width),
+      ...hang('  ', makeVisible(subject.text), width),
+      ...table(
+        flags.map((flag) => ['Flag', red(oneLine(describeFlag(flag)))]),
+        width,
+      ),
+    ];
+  }
   const language = subject.kind === 'command' ? 'bash' : 'json';
   const exact =
     subject.kind === 'diff'

@@ -1,3 +1,4 @@
+import type { CommandListing } from '../../protocol/chat.ts';
 import type {
   AutocompleteItem,
   AutocompleteProvider,
@@ -8,7 +9,6 @@ import { oneLine } from '../../base/terminal-text.ts';
 import type { Scope } from '../../config/access.ts';
 import { fileNames } from '../../runtime/file-names.ts';
 import { mentionOf } from '../../runtime/mentions.ts';
-import type { SlashCommand } from './commands/command.ts';
 import { COMPLETABLE } from './ui/composer.ts';
 
 const MAX_SUGGESTED = 50;
@@ -18,11 +18,11 @@ const FRESH_MS = 5000;
 
 /** Completes `/commands` and `@files`. Files that git or .paddockignore leave out are not offered. */
 export class Completion implements AutocompleteProvider {
-  readonly #commands: readonly SlashCommand[];
+  readonly #commands: () => Promise<readonly CommandListing[]>;
   readonly #scope: Scope;
   #listing: { readonly at: number; readonly names: Promise<string[]> } | undefined;
 
-  constructor(commands: readonly SlashCommand[], scope: Scope) {
+  constructor(commands: () => Promise<readonly CommandListing[]>, scope: Scope) {
     this.#commands = commands;
     this.#scope = scope;
   }
@@ -30,7 +30,7 @@ export class Completion implements AutocompleteProvider {
   async getSuggestions(lines: string[], row: number, column: number): Promise<AutocompleteSuggestions | null> {
     const prefix = COMPLETABLE.exec(lines[row]?.slice(0, column) ?? '')?.[0];
     if (prefix?.startsWith('@')) return { prefix, items: await this.#filesFor(prefix.replace(/^@"?/, '')) };
-    return prefix !== undefined && row === 0 ? { prefix, items: this.#commandsFor(prefix.slice(1)) } : null;
+    return prefix !== undefined && row === 0 ? { prefix, items: await this.#commandsFor(prefix.slice(1)) } : null;
   }
 
   applyCompletion(
@@ -50,10 +50,10 @@ export class Completion implements AutocompleteProvider {
     return { lines: lines.with(row, completed + line.slice(column)), cursorLine: row, cursorCol: completed.length };
   }
 
-  #commandsFor(start: string): AutocompleteItem[] {
-    return this.#commands
+  async #commandsFor(start: string): Promise<AutocompleteItem[]> {
+    return (await this.#commands())
       .filter(({ name }) => name.startsWith(start))
-      .map(({ name, summary }) => ({ value: `/${name}`, label: `/${name}`, description: summary }));
+      .map(({ name, description }) => ({ value: `/${name}`, label: `/${name}`, description: oneLine(description) }));
   }
 
   async #filesFor(query: string): Promise<AutocompleteItem[]> {

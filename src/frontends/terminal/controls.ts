@@ -2,7 +2,7 @@ import { type KeyId, matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import { UsageError } from '../../base/errors.ts';
 import { nearest } from '../../base/nearest.ts';
 import { formatBytes } from '../../base/wording.ts';
-import type { Submission, TurnLimits } from '../../protocol/chat.ts';
+import { type CommandListing, type Submission, type TurnLimits, asCommand } from '../../protocol/chat.ts';
 import { asTyped } from '../../runtime/chat/queue.ts';
 import { attachmentsIn } from '../../runtime/mentions.ts';
 import { needsSetup } from '../../runtime/model-choice.ts';
@@ -46,7 +46,7 @@ export class Controls implements Play {
     chat.onIdle = () => this.#exit.signal.aborted || this.#takeBack();
     this.#chat = chat;
     this.exited = new Promise((resolve) => this.#exit.signal.addEventListener('abort', resolve));
-    chat.stage.composer.setAutocompleteProvider(new Completion(COMMANDS, chat.settings.scope));
+    chat.stage.composer.setAutocompleteProvider(new Completion(() => this.#allCommands(), chat.settings.scope));
   }
 
   exit(): void {
@@ -106,7 +106,7 @@ export class Controls implements Play {
     if (text === '' || text === '!') return;
     const { composer } = this.#chat.stage;
     try {
-      const [, name, argument = ''] = /^\/([a-z]+)(?:\s+(.*))?$/s.exec(text) ?? [];
+      const { name, rest: argument = '' } = asCommand(text) ?? {};
       if (name === undefined || text === this.#unknownCommand) {
         this.send(
           text.startsWith('!')
@@ -184,14 +184,7 @@ export class Controls implements Play {
   #runSlashCommand(text: string, name: string, argument: string): void {
     const chat = this.#chat;
     const command = COMMANDS.find((candidate) => candidate.name === (name === 'quit' ? 'exit' : name));
-    if (!command) {
-      this.#unknownCommand = text;
-      const names = COMMANDS.map((candidate) => candidate.name);
-      throw new UsageError(
-        `there is no command /${name}`,
-        `did you mean /${nearest(name, names)}? Enter again sends this as a message`,
-      );
-    }
+    if (!command) return void this.#sendIfKnown(text, name);
     const run = async (signal: AbortSignal): Promise<void> => {
       try {
         await command.run({ chat, argument, signal, limits: this.#limits, exit: () => this.exit() });
@@ -202,6 +195,29 @@ export class Controls implements Play {
     if (command.isImmediate) void run(this.#exit.signal);
     else if (chat.work.isBusy) throw new UsageError(`/${name} cannot run beside a turn`, 'wait, or stop it with esc');
     else void chat.work.run('Working', run);
+  }
+
+  async #allCommands(): Promise<CommandListing[]> {
+    const more = (await this.#chat.checkout.commands()).filter(
+      ({ name }) => !COMMANDS.some((own) => own.name === name),
+    );
+    return [...COMMANDS.map(({ name, summary }) => ({ name, description: summary })), ...more];
+  }
+
+  async #sendIfKnown(text: string, name: string): Promise<void> {
+    try {
+      const names = (await this.#allCommands()).map((command) => command.name);
+      if (names.includes(name)) return this.send({ kind: 'prompt', text });
+      this.#unknownCommand = text;
+      throw new UsageError(
+        `there is no command /${name}`,
+        `did you mean /${nearest(name, names)}? Enter again sends this as a message`,
+      );
+    } catch (error) {
+      this.#chat.report(error);
+      this.#chat.stage.composer.restore([text]);
+      this.#chat.stage.refresh();
+    }
   }
 
   #cancel(isSecondPress: boolean): void {

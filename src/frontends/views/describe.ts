@@ -1,4 +1,5 @@
 // The words that every front end uses for the same things. The browser runs this file too.
+import { type HiddenValue, PLACEHOLDER } from '../../protocol/secret-use.ts';
 import type { Refused } from '../../protocol/calls.ts';
 import type { Mode, Tier } from '../../protocol/choices.ts';
 import type { Item } from '../../protocol/transcript.ts';
@@ -30,16 +31,6 @@ export function describeEnding({
   const refusals = refused.length > 0 ? `; refused: ${refused.map(({ what }) => what).join('; ')}` : '';
   return `the turn ended: ${reason}${error ? ` (${error})` : ''}${refusals}`;
 }
-
-export interface HiddenValue {
-  readonly placeholder: string;
-  readonly kind: string;
-  /** Where the chat first met it. */
-  readonly source: string;
-}
-
-/** Matches a placeholder, and captures its kind. */
-export const PLACEHOLDER = /\[\[secret:([a-z0-9-]{1,64}):[a-z0-9-]{1,64}\]\]/g;
 
 /** The values that the model saw only as placeholders, in prompts and results. */
 export function hiddenValues(items: readonly Item[]): HiddenValue[] {

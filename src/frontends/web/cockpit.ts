@@ -1,3 +1,6 @@
+import { Tasks } from '../../runtime/tasks/index.ts';
+import type { TaskSummary } from '../../protocol/tasks.ts';
+import { confinedSettings } from '../../runtime/confined-settings.ts';
 import fs from 'node:fs';
 import { PaddockError } from '../../base/errors.ts';
 import type { Folders } from '../../config/folders.ts';
@@ -9,7 +12,7 @@ import type { Runtime } from '../../runtime/index.ts';
 import { LiveSettings, grantedPath } from '../../runtime/settings.ts';
 import type { ChatSummary, Store } from '../../store/store-types.ts';
 import { SignIns } from './access/sign-ins.ts';
-import { type User, confinedSettings, forbidden, mayEnter, maySee } from './access/user.ts';
+import { type User, forbidden, mayEnter, maySee } from './access/user.ts';
 
 const TICK_MS = 1000;
 /** A chat that nobody has open is let go after this long, so that a terminal can resume it. */
@@ -28,6 +31,7 @@ export class Cockpit {
   readonly runtime: Runtime;
   readonly store: Store;
   readonly signIns: SignIns;
+  readonly tasks: Tasks;
   /** The default workspace. */
   readonly home: Checkout;
   readonly onError: (error: unknown) => void;
@@ -37,6 +41,7 @@ export class Cockpit {
     this.runtime = runtime;
     this.store = runtime.store;
     this.signIns = new SignIns(runtime.store);
+    this.tasks = new Tasks(runtime.store, settings.last.environment);
     this.home = runtime.checkout(settings);
     this.onError = onError;
   }
@@ -47,7 +52,7 @@ export class Cockpit {
 
   checkout(workspace: string): Checkout {
     const { flags, last } = this.home.settings;
-    const noGrants = { allowHosts: [], allowRead: [], allowWrite: [], allowEnv: [], publish: [] };
+    const noGrants = { allowHosts: [], allowRead: [], allowWrite: [], allowEnv: [], allowSecrets: [], publish: [] };
     const open = this.runtime.checkouts.find((checkout) => checkout.workspace === workspace);
     return open ?? this.runtime.checkout(new LiveSettings(workspace, { ...flags, ...noGrants }, last.environment));
   }
@@ -70,7 +75,9 @@ export class Cockpit {
   }
 
   chats(user: User): ChatSummary[] {
-    return this.store.chats.list(user.role === 'member' ? { owner: user.id } : {}).filter((chat) => maySee(user, chat));
+    return this.store.chats
+      .list(user.role === 'member' ? { owner: user.id } : {})
+      .filter((chat) => maySee(user, chat) && !this.tasks.owns(chat));
   }
 
   /** To a member, the chat of another is one that does not exist. */
@@ -80,7 +87,17 @@ export class Cockpit {
     throw notFound(id);
   }
 
+  /** To a member, the task of another is one that does not exist. */
+  task(user: User, id: string): TaskSummary {
+    const task = this.tasks.list({ withClosed: true }).find((each) => each.id === id);
+    if (maySee(user, task)) return task;
+    throw new PaddockError('not_found', `there is no task ${id}`);
+  }
+
   live(chat: ChatSummary): LiveChat {
+    if (this.tasks.owns(chat)) {
+      throw new PaddockError('chat_busy', 'this chat belongs to a task', { hint: 'open it under Tasks' });
+    }
     const restrict = (settings: Settings): Settings => (this.isMembers(chat) ? confinedSettings(settings) : settings);
     return this.checkout(chat.workspace).chat(chat.id, { isAttended: true, restrict });
   }

@@ -26,6 +26,10 @@ const STATUSES = new Map<string, ContentfulStatusCode>([
   ['chat_busy', 409],
   ['checkpoints_busy', 409],
   ['stale', 409],
+  ['exists', 409],
+  ['task_busy', 409],
+  ['task_closed', 409],
+  ['question_not_found', 404],
   ['too_large', 413],
   ['too_many_requests', 429],
 ]);

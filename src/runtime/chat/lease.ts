@@ -7,7 +7,7 @@ import type { SessionOptions } from '../open-session.ts';
 /** What a lease needs of its chat. */
 export interface LeaseOptions extends Pick<
   SessionOptions,
-  'store' | 'flags' | 'settings' | 'onNotice' | 'onProcesses'
+  'store' | 'flags' | 'settings' | 'onNotice' | 'onProcesses' | 'canAsk'
 > {
   /** Absent for a chat that is to be made. */
   readonly id: string | undefined;

@@ -1,9 +1,9 @@
-import type { Driver, Input } from '../../agent/session.ts';
+import type { Driver, Input } from '../../agent/session-types.ts';
 import { PaddockError, messageOf } from '../../base/errors.ts';
 import type { ModelSettings } from '../../config/model-settings.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { ChatStatus, Frame, Submission } from '../../protocol/chat.ts';
-import { MODES, type Mode } from '../../protocol/choices.ts';
+import type { Mode } from '../../protocol/choices.ts';
 import type { EndEvent } from '../../protocol/events.ts';
 import { type Actor, type Answer, type Ask, type Question, askNobody } from '../../protocol/questions.ts';
 import { type ChatEvent, Transcript } from '../../protocol/transcript.ts';
@@ -31,8 +31,7 @@ export interface LiveChatOptions {
   /** Chosen as the chat is opened, over the one that it had. */
   readonly mode?: Mode;
   readonly model?: ModelSettings;
-  /** Its mode is never wider than the parent's, and it stops and closes with the parent. */
-  readonly parent?: LiveChat;
+
   /** Takes the questions, in place of whoever follows the chat. */
   readonly ask?: Ask;
   /** Narrows the settings for this chat. */
@@ -49,7 +48,6 @@ export interface Sender {
 /** The one owner of a chat's state. Front ends submit to it and render its frames. A turn needs none of them. */
 export class LiveChat {
   readonly checkout: Checkout;
-  readonly parent: LiveChat | undefined;
   /** Absent until the first message of a new chat. */
   id: string | undefined;
   lastUsed = Date.now();
@@ -68,6 +66,7 @@ export class LiveChat {
   #work: { readonly stopper: AbortController; readonly done: Promise<unknown> } | undefined;
   /** Messages wait on the assumption that the work before them goes well. When it has not, they wait for the user. */
   #isPaused = true;
+  #isReviewing = false;
   #stops = 0;
   #shown: Pick<ChatStatus, 'context' | 'progress'> = {};
   #revision = 0;
@@ -77,9 +76,8 @@ export class LiveChat {
   constructor(checkout: Checkout, id: string | undefined, options: LiveChatOptions) {
     this.checkout = checkout;
     this.id = id;
-    this.parent = options.parent;
     this.chosen = { mode: options.mode, model: options.model };
-    this.grants = options.parent?.grants ?? new ChatGrants();
+    this.grants = new ChatGrants();
     this.#options = options;
     this.#subscribers = new Subscribers(!options.isAttended);
     if (options.isAttended) this.#catchUp();
@@ -88,11 +86,10 @@ export class LiveChat {
   /** The checkout's, with this chat's own mode, model and grants. */
   get settings(): Settings {
     const settings = this.checkout.settings.last;
-    const modes = [this.chosen.mode ?? settings.mode, this.parent?.settings.mode];
-    const mode = MODES.find((narrowest) => modes.includes(narrowest)) ?? settings.mode;
+    const mode = this.#isReviewing ? 'plan' : (this.chosen.mode ?? settings.mode);
     const scope = { ...settings.scope, grants: this.grants.widen(settings.scope.grants) };
     const own = { ...settings, scope, mode, model: this.chosen.model ?? settings.model };
-    return this.#restrict?.(own) ?? own;
+    return this.#options.restrict?.(own) ?? own;
   }
 
   /** To look at the guards, while the chat is held. */
@@ -174,6 +171,11 @@ export class LiveChat {
     });
   }
 
+  /** Tells the `Notification` hooks, while the chat is held. */
+  async notify(type: string, message: string): Promise<void> {
+    await this.#lease?.session.notify(type, message).catch((error: unknown) => this.#report(error));
+  }
+
   /** Sets the waiting messages going again. */
   async proceed(sender: Sender): Promise<void> {
     await this.#hold();
@@ -209,7 +211,7 @@ export class LiveChat {
     this.#stops++;
     this.#isPaused = true;
     this.#work?.stopper.abort();
-    await Promise.all([this.#work?.done, ...this.#children.map((child) => child.stop())]);
+    await this.#work?.done;
   }
 
   /** It holds at once, in a running turn too, and after a restart. */
@@ -287,7 +289,6 @@ export class LiveChat {
   /** Stops the turn and the background commands, and lets other programs have the chat. */
   async release(): Promise<void> {
     await this.#taking?.catch(() => {});
-    await Promise.all(this.#children.map((child) => child.close()));
     while (this.#work) await this.stop();
     await this.#letGo();
     this.#announce();
@@ -300,14 +301,6 @@ export class LiveChat {
       this.checkout.chats.delete(this);
       this.#subscribers.close();
     }
-  }
-
-  get #restrict(): LiveChatOptions['restrict'] {
-    return this.#options.restrict ?? (this.parent && this.parent.#restrict);
-  }
-
-  get #children(): LiveChat[] {
-    return [...this.checkout.chats].filter(({ parent }) => parent === this);
   }
 
   #hold(): Promise<Lease> {
@@ -328,7 +321,8 @@ export class LiveChat {
     };
     const { lease, entries } = await Lease.take({
       id: this.id,
-      details: { workspace, parent: this.parent?.id },
+      details: { workspace },
+      canAsk: this.#options.isAttended,
       store,
       flags,
       settings: source,
@@ -418,6 +412,7 @@ export class LiveChat {
     const result = Promise.resolve(stopper.signal).then(work);
     const finish = (): void => {
       this.#work = undefined;
+      this.#isReviewing = false;
       this.lastUsed = Date.now();
       this.#questions.withdraw();
       this.#revision++;
@@ -464,8 +459,23 @@ export class LiveChat {
       for (const { id } of taken) this.#queue.remove(id);
       return taken;
     };
-    const ask = this.#options.ask ?? (this.#options.isAttended ? this.#questions.ask : askNobody);
-    return { signal, ask, takeWaiting, emit: (event) => this.#emit(event), backlog: this.#subscribers.backlog };
+    const askWhoFollows: Ask = (question, withdrawn) => {
+      void this.notify('permission_prompt', `Paddock has a question about ${question.tool}`);
+      return this.#questions.ask(question, withdrawn);
+    };
+    const ask = this.#options.ask ?? (this.#options.isAttended ? askWhoFollows : askNobody);
+    const beginReview: Driver['beginReview'] = async (subject) => {
+      this.#isReviewing = true;
+      return (await import('../tasks/review.ts')).diffToReview(this, subject);
+    };
+    return {
+      signal,
+      ask,
+      beginReview,
+      takeWaiting,
+      emit: (event) => this.#emit(event),
+      backlog: this.#subscribers.backlog,
+    };
   }
 
   /** Work ends with the right to it: the turn, the messages that wait, and the background commands. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Entry } from '../../agent/entries.ts';
 import { PaddockError } from '../../base/errors.ts';
-import type { Submission } from '../../protocol/chat.ts';
+import { type Submission, asCommand } from '../../protocol/chat.ts';
 import type { Actor } from '../../protocol/questions.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
 import type { ChatEntry } from '../../store/store-types.ts';
@@ -70,8 +70,9 @@ export function unqueued({ id }: Waiting): ChatEntry {
   return { kind: 'unqueued', body: { submission: id } };
 }
 
-export function steers({ kind, when = 'step' }: Submission): boolean {
-  return kind === 'prompt' && when === 'step';
+export function steers({ kind, text, when = 'step' }: Submission): boolean {
+  // A command has a turn of its own.
+  return kind === 'prompt' && when === 'step' && !asCommand(text);
 }
 
 /** As the user would type it again. */

@@ -28,7 +28,7 @@ export function* replay(entries: Iterable<ChatEntry>): Generator<ChatEvent> {
           yield {
             type: 'prompt',
             turn,
-            text: body.text,
+            text: body.typed ?? body.text,
             images: body.images?.length ?? 0,
             isCommand: false,
             isMidTurn,

@@ -1,3 +1,4 @@
+import { OVERVIEW_HEADING } from '../../agent/briefing.ts';
 import { resultMessage, sideCallMessage } from '../../agent/entries.ts';
 import { readEntries } from '../../agent/stored-entries.ts';
 import { shorten } from '../../base/wording.ts';
@@ -31,7 +32,7 @@ export function* visibleItems(entries: Iterable<ChatEntry>): Generator<VisibleIt
         yield { role: 'summary', text: body.summary };
         break;
       case 'note':
-        yield { role: 'remark', text: body.text };
+        if (!body.text.startsWith(OVERVIEW_HEADING)) yield { role: 'remark', text: body.text };
         break;
       case 'rewind':
         yield {

@@ -1,3 +1,4 @@
+import { checkExtensions } from './extensions.ts';
 import { secretFilesIn } from '../../security/secrets/secret-files.ts';
 import { checkSecrets } from './secrets.ts';
 import fs from 'node:fs';
@@ -29,6 +30,7 @@ export async function runChecks(load: () => Settings): Promise<Check[]> {
     canOpenStore && (fs.existsSync(databaseFile(scope.folders.data)) || secretFilesIn(scope.workspace).length > 0);
   return [
     ...checkSettings(settings),
+    ...(await attempt('extensions', () => checkExtensions(settings))),
     ...sandbox,
     ...(hasSecrets ? await attempt('secret', () => withStore((opened) => checkSecrets(settings, opened, tier))) : []),
     ...store,

@@ -34,7 +34,7 @@ export function factsIn(records: readonly TimelineRecord[], main: string): Facts
       : [];
   });
   const approvals = all('approval')
-    .filter(({ answer }) => answer !== 'later' && answer !== 'nobody to ask')
+    .filter(({ answer }) => !['later', 'nobody to ask', 'reply'].includes(answer))
     .map(({ id, by, answer, reason, sequence }) => {
       const call = calls.findLast((each) => each.id === id && each.sequence < sequence);
       const label = call && describeCall({ name: call.tool, input: call.input });
@@ -50,7 +50,10 @@ export function factsIn(records: readonly TimelineRecord[], main: string): Facts
     sandboxes: unique(terms.map(({ sandbox }) => sandbox)),
     modes: unique(terms.map(({ mode }) => mode)),
     grants: unique(terms.flatMap(({ grants }) => grants)),
-    commands,
+    commands: [
+      ...commands,
+      ...all('hook').map(({ command, event, status }) => ({ command, status: `${status}, as a ${event} hook` })),
+    ],
     hosts: unique(all('host').map(({ host }) => host)),
     refused: all('end').flatMap(({ refused }) => refused),
     approvals: [...new Map(approvals.map((approval) => [JSON.stringify(approval), approval])).values()],

@@ -2,7 +2,7 @@ import { toText } from '../../undo/names.ts';
 import { receiptFiles } from './files.ts';
 import { protectionOf } from '../../security/sandbox/confine.ts';
 import { openCheckpoints } from '../../undo/index.ts';
-import { findChat } from '../history.ts';
+import { familyOf } from '../history.ts';
 import { factsIn } from './facts.ts';
 import { Tasks } from '../tasks/index.ts';
 import type { Store, TimelineRecord } from '../../store/store-types.ts';
@@ -13,12 +13,14 @@ import path from 'node:path';
 
 export { differences, openReceipt, signReceipt } from './envelope.ts';
 
-/** Of the task or the turn that `id` starts with. By default, of the workspace's last turn. */
+/** Of the task, the chat or the turn that `id` starts with. By default, of the workspace's last turn. */
 export async function receiptOf(checkout: Checkout, id?: string): Promise<Receipt> {
   const { store, settings } = checkout;
   const tasks = new Tasks(store, settings.last.environment);
   const task = id === undefined ? undefined : tasks.list({ withClosed: true }).find((each) => each.id.startsWith(id));
-  return task ? taskReceipt(store, tasks, id ?? '') : turnReceipt(checkout, id);
+  if (task) return taskReceipt(store, tasks, id ?? '');
+  const chat = id === undefined ? undefined : store.chats.get(id);
+  return chat?.workspace === checkout.workspace ? chatReceipt(checkout, chat.id) : turnReceipt(checkout, id);
 }
 
 export async function taskReceipt(store: Store, tasks: Tasks, id: string): Promise<Receipt> {
@@ -51,21 +53,46 @@ async function turnReceipt(checkout: Checkout, id: string | undefined): Promise<
   );
   const records = next === -1 ? later : later.slice(0, later[next]?.kind === 'end' ? next + 1 : next);
 
-  const { scope, environment } = checkout.settings.last;
-  const redactor = checkout.redactor();
-  redactor.learnFiles(protectionOf(scope).sensitivePaths().secretFiles);
-  const history = await openCheckpoints({ scope, environment, sealer: store.sealer }).history();
-  const kept = await history.files(turn, (change, read) =>
-    receiptFiles(change, read, redactor, path.join(workspace, toText(change.path))),
-  );
-  const end = records.findLast((record) => record.chat === chat)?.event;
-  const files = kept ?? (end?.kind === 'end' && end.changed === 0 ? [] : undefined);
+  const files = await filesOf(checkout, { turn }, records);
   return {
     of: { kind: 'turn', id: turn, chat },
     ...factsIn(records, chat),
     files,
     timeline: await timelineState(store),
   };
+}
+
+export async function chatReceipt(checkout: Checkout, chat: string): Promise<Receipt> {
+  const records = await familyRecords(checkout.store, chat);
+  const facts = factsIn(records, chat);
+  const isRestored = records.findLast(({ kind }) => ['end', 'undo', 'redo'].includes(kind))?.kind !== 'end';
+  const check = facts.check && { ...facts.check, passedOnFinalFiles: facts.check.passedOnFinalFiles && !isRestored };
+  const files = await filesOf(checkout, { chat }, records);
+  return {
+    of: { kind: 'chat', id: chat, chat },
+    ...facts,
+    check,
+    files,
+    timeline: await timelineState(checkout.store),
+  };
+}
+
+async function filesOf(
+  checkout: Checkout,
+  of: { turn?: string; chat?: string },
+  records: readonly TimelineRecord[],
+): Promise<Receipt['files']> {
+  const { scope, environment } = checkout.settings.last;
+  const redactor = checkout.redactor();
+  const protection = protectionOf(scope);
+  redactor.learnFiles(protection.sensitivePaths().secretFiles);
+  const history = await openCheckpoints({ scope, environment, sealer: checkout.store.sealer }).history();
+  const kept = await history.files(of, (change, read) => {
+    const file = path.join(scope.workspace, toText(change.path));
+    return protection.isIgnored(file, false) ? [] : receiptFiles(change, read, redactor, file);
+  });
+  const ends = records.flatMap(({ event }) => (event?.kind === 'end' ? event : []));
+  return kept ?? (ends.every(({ changed }) => changed === 0) ? [] : undefined);
 }
 
 async function findTurn(
@@ -90,10 +117,7 @@ async function findTurn(
 
 /** Of a chat and its subagents, oldest first. */
 async function familyRecords(store: Store, id: string): Promise<TimelineRecord[]> {
-  const children = store.chats.list({ workspace: findChat(store, id).workspace }).filter(({ parent }) => parent === id);
-  const pages = await Promise.all(
-    [id, ...children.map((child) => child.id)].map((chat) => store.timeline.read({ chat, limit: Infinity })),
-  );
+  const pages = await Promise.all(familyOf(store, id).map((chat) => store.timeline.read({ chat, limit: Infinity })));
   return pages.flatMap(({ records }) => records).sort((one, other) => one.sequence - other.sequence);
 }
 

@@ -1,3 +1,4 @@
+import { confinedSettings } from '../confined-settings.ts';
 import { surroundingsOf } from '../../security/protection/git-layout.ts';
 import { shorten } from '../../base/wording.ts';
 import { privatePaths } from '../../config/folders.ts';
@@ -19,16 +20,23 @@ export interface TaskRequest extends Omit<TaskMessage, 'id'> {
   /** Over the checkout's own. */
   readonly flags?: LaunchFlags;
   readonly owner?: string;
+  readonly isConfined?: boolean;
 }
 
 /** A new task's record, before it has a copy and a chat. */
-export function draftOf(checkout: Checkout, { text, limits = {}, flags: more, owner }: TaskRequest): TaskRecord {
+export function draftOf(
+  checkout: Checkout,
+  { text, limits = {}, flags: more, owner, isConfined }: TaskRequest,
+): TaskRecord {
   const launched = { ...checkout.settings.flags, ...more };
-  const settings = loadSettings(checkout.workspace, launched, checkout.settings.last.environment);
+  const own = loadSettings(checkout.workspace, launched, checkout.settings.last.environment);
+  const settings = isConfined ? confinedSettings(own) : own;
   const { scope, environment, tasks, mode } = settings;
   const root = surroundingsOf(scope) ?? scope.workspace;
   if (
-    [scope.folders.home, ...privatePaths(scope.folders), copiesFolder(scope.folders)].some((own) => isWithin(root, own))
+    [scope.folders.home, ...privatePaths(scope.folders), copiesFolder(scope.folders)].some((folder) =>
+      isWithin(root, folder),
+    )
   ) {
     throw new UsageError(
       `${root} holds your home folder or Paddock's own, so a task cannot have a copy of it`,
@@ -50,6 +58,7 @@ export function draftOf(checkout: Checkout, { text, limits = {}, flags: more, ow
     workspace: scope.workspace,
     chat: '',
     owner,
+    isConfined,
     createdAt: new Date().toISOString(),
     check: until ? { command: redactor.text(until) } : undefined,
     spent: { inputTokens: 0, outputTokens: 0 },

@@ -30,11 +30,12 @@ export class Inbox {
   /** Oldest first. */
   list(task?: string): InboxItem[] {
     return this.#filings(task).map(
-      ({ question: { tool, reasons, subject, flags, widens, permits = [] }, ...filing }) => ({
+      ({ question: { tool, reasons, subject, options, flags, widens, permits = [] }, ...filing }) => ({
         ...filing,
         tool,
         reasons,
         subject,
+        options,
         flags,
         widens,
         grants: permits.map(describePermit),
@@ -69,8 +70,12 @@ export class Inbox {
   answer(id: string, answer: InboxAnswer, by: Actor, redactor: Redactor): string {
     const { store } = this.#records;
     const { task, question } = store.values.get(SPACE, id) as Filing;
-    const { permits, callId, reasons, tool, subject } = question;
-    const isYes = answer.choice === 'allow' || answer.choice === 'always';
+    const permits = answer.choice === 'once' ? undefined : question.permits;
+    const { callId, reasons, tool, subject } = question;
+    const isYes = answer.choice !== 'deny' && answer.choice !== 'answer';
+    if (isYes && subject.kind === 'question') {
+      throw new UsageError('this question wants words', `use \`paddock inbox answer ${id} TEXT\``);
+    }
     if (answer.choice === 'always' && !permits) {
       throw new UsageError('this question can only be allowed once', 'leave out --always');
     }
@@ -80,7 +85,13 @@ export class Inbox {
         : approvals,
     }));
     if (answer.choice === 'always') savePermits(store, record.workspace, permits ?? []);
-    const choice = { allow: permits ? 'chat' : 'once', always: 'always', deny: 'no', answer: 'no' }[answer.choice];
+    const choice = {
+      once: 'once',
+      allow: permits ? 'chat' : 'once',
+      always: 'always',
+      deny: 'no',
+      answer: subject.kind === 'question' ? 'reply' : 'no',
+    }[answer.choice];
     store.timeline.append(
       by,
       { kind: 'approval', answer: choice, ...redactor.value({ id: callId, reason: reasons.join('; ') }) },
@@ -88,6 +99,9 @@ export class Inbox {
     );
     store.values.delete(SPACE, id);
 
+    if (subject.kind === 'question') {
+      return `To your question ${JSON.stringify(shorten(subject.text, 300))}, the user says: ${('text' in answer && answer.text) || 'use your own judgement.'}\nGo on with the task.`;
+    }
     const call = `your ${tool} call ${JSON.stringify(shorten(subject.text, 300))}`;
     if (isYes) {
       return `The user allowed ${call}. Make that call again, ${permits ? '' : 'exactly as it was, '}and go on with the task.`;

@@ -1,3 +1,6 @@
+import { replay } from '../chat/replay.ts';
+import { isWithin } from '../../base/paths.ts';
+import { confinedSettings } from '../confined-settings.ts';
 import { removeTree } from '../../base/remove-tree.ts';
 import { openRedactor } from '../../security/secrets/open-redactor.ts';
 import { listFolder } from '../../security/protection/reading.ts';
@@ -6,7 +9,7 @@ import { copiesFolder, placesOf } from './places.ts';
 import type { TurnDiff } from '../../undo/history-types.ts';
 import { type TaskRequest, draftOf } from './draft.ts';
 import { type TaskMessage, type TaskRecord, TaskRecords, type TaskResult, requireOpen } from './records.ts';
-import type { Store } from '../../store/store-types.ts';
+import type { ChatSummary, Store } from '../../store/store-types.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
 import { PaddockError, UsageError } from '../../base/errors.ts';
 import { type LaunchFlags, type Settings, loadSettings } from '../../config/settings.ts';
@@ -84,15 +87,25 @@ export class Tasks {
     return this.get(whole);
   }
 
+  /** What it has done since the `next` of an earlier call. */
+  events(id: string, from = 0): { events: ChatEvent[]; next: number } {
+    const entries = [...this.#store.chats.entries(this.#records.get(id).chat, from)];
+    return { events: [...replay(entries)], next: from + entries.length };
+  }
+
+  /** Whether a task works in this chat, which is then no place for anybody else. */
+  owns({ workspace }: ChatSummary): boolean {
+    return isWithin(copiesFolder(this.#records.folders), workspace);
+  }
+
   /** All that it has done, and then what it does, until it is neither queued nor working. */
   async *follow(id: string, signal?: AbortSignal): AsyncGenerator<ChatEvent> {
-    const { replay } = await import('../chat/replay.ts');
     const task = this.#records.get(id);
     for (let seen = 0; ; await sleep(POLL_MS, undefined, { signal })) {
       const isLast = !isActive(this.#records.get(task.id));
-      const entries = [...this.#store.chats.entries(task.chat, seen)];
-      seen += entries.length;
-      yield* replay(entries);
+      const { events, next } = this.events(task.id, seen);
+      seen = next;
+      yield* events;
       if (isLast) return;
     }
   }
@@ -255,13 +268,14 @@ export class Tasks {
     return new (await import('./copy/index.ts')).Copy(task, this.#settingsOf(task), this.#store);
   }
 
-  #settingsOf({ id, workspace, flags, variables }: TaskRecord): Settings {
+  #settingsOf({ id, workspace, flags, variables, isConfined }: TaskRecord): Settings {
     if (!fs.existsSync(workspace)) {
       throw new PaddockError('not_found', `${workspace}, which task ${id} belongs to, is gone`, {
         hint: `put it back, or take the files from the copy that \`paddock task show ${id}\` names`,
       });
     }
-    return loadSettings(workspace, flags, { ...this.#environment, ...variables });
+    const settings = loadSettings(workspace, flags, { ...this.#environment, ...variables });
+    return isConfined ? confinedSettings(settings) : settings;
   }
 
   #note({ chat }: TaskRecord, actor: Actor, text: string): void {

@@ -38,6 +38,8 @@ export interface TaskRecord extends Omit<TaskSummary, 'questions' | 'copy'> {
   readonly root: string;
   readonly project: string;
   readonly flags: LaunchFlags;
+  /** It was started by a member of the cockpit. */
+  readonly isConfined?: boolean;
   /** The variables that chose its model, which a later reply must not change. */
   readonly variables: Environment;
   readonly limits: TurnLimits;

@@ -1,7 +1,8 @@
 // The process that does one task's work. It ends when there is none left.
+import { confinedSettings } from '../confined-settings.ts';
 import { savedPermits } from '../../security/policy/permits.ts';
 import { notifyDesktop } from './notify.ts';
-import { isActive } from '../../protocol/tasks.ts';
+import { type TaskState, isActive } from '../../protocol/tasks.ts';
 import { installedIn, isMounted } from './copy/dependencies.ts';
 import { enterCopy, writeGrantedSecrets } from './view.ts';
 import { diskUse } from '../../base/remove-tree.ts';
@@ -76,10 +77,22 @@ class Worker {
     try {
       const checkout = this.#runtime.checkout(enterCopy(this.#task, places, environment));
       await this.#awaitSlot(checkout.settings.last.tasks.parallel ?? DEFAULT_PARALLEL);
-      const ask = this.#inbox.askFor(this.#id, ({ reasons }) => this.#notify(checkout, 'asks', reasons.join('; ')));
-      const chat = checkout.chat(this.#task.chat, { isAttended: true, ask });
+      const ask = this.#inbox.askFor(this.#id, ({ reasons, subject }) => {
+        const text = reasons.join('; ') || subject.text;
+        this.#notify(checkout, 'asks', text);
+        void chat.notify('permission_prompt', `Task ${this.#id} asks: ${text}`);
+      });
+      const chat: LiveChat = checkout.chat(this.#task.chat, {
+        isAttended: true,
+        ask,
+        restrict: this.#task.isConfined ? confinedSettings : undefined,
+      });
       for (let isOver = false; !isOver;) {
-        const ending = await this.#drive(chat).finally(() => chat.release());
+        const ending = await this.#drive(chat);
+        if (ending !== STOPPED) {
+          await chat.notify('idle_prompt', `Task ${this.#id} is ${this.#stateAfter(ending)}: ${this.#task.title}`);
+        }
+        await chat.release();
         isOver = this.#end(ending, this.#measure(checkout, places));
       }
       const { state, title, isStopping } = this.#task;
@@ -172,12 +185,16 @@ class Worker {
     };
   }
 
+  #stateAfter({ state }: Ending): TaskState {
+    return state !== 'stopped' && this.#inbox.list(this.#id).length > 0 ? 'asking' : state;
+  }
+
   /** False when a message has come meanwhile. */
   #end(ending: Ending, measured: Partial<TaskRecord>): boolean {
     const task = this.#records.change(this.#id, ({ messages, check }) => {
       const isStopped = ending.state === 'stopped' || this.#mustStop;
       if (messages.length > 0 && !isStopped) return {};
-      const state = ending.state !== 'stopped' && this.#inbox.list(this.#id).length > 0 ? 'asking' : ending.state;
+      const state = this.#stateAfter(ending);
       const passed = ending.state === 'stopped' ? undefined : ending.state === 'done';
       return { ...measured, ...ending, state, check: check && { ...check, passed } };
     });

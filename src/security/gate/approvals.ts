@@ -5,6 +5,7 @@ import type { SettingsSource } from '../../config/live-settings.ts';
 import {
   type Actor,
   type Answer,
+  type Ask,
   type Filed,
   type Permit,
   type Question,
@@ -92,10 +93,28 @@ export class Approvals {
   /** Resolves when the call may go ahead, and throws a `Refusal` otherwise. */
   async enforce(decision: Decision, request: ApprovalRequest, options: CallOptions): Promise<void> {
     if (!needsQuestion(decision)) return;
-    // One question at a time.
-    const asked = this.#lastQuestion.then(() => this.#ask(request, options));
+    return this.#inTurn(() => this.#ask(request, options), options.signal);
+  }
+
+  /** For a question of the model's own. No answer to it allows anything. */
+  consult(
+    own: Pick<Question, 'callId' | 'tool' | 'subject' | 'options'>,
+    { ask, actor, signal }: CallOptions,
+  ): ReturnType<Ask> {
+    return this.#inTurn(async () => {
+      signal.throwIfAborted();
+      const question = { ...own, reasons: [], flags: this.flags.standing(), saves: [], widens: false, remedy: '' };
+      const answer = await untilAborted(ask(question, signal), signal);
+      this.#record(question, answer, answer?.by ?? actor);
+      return answer;
+    }, signal);
+  }
+
+  /** One question at a time. */
+  #inTurn<T>(put: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    const asked = this.#lastQuestion.then(put);
     this.#lastQuestion = asked.catch(() => {});
-    return untilAborted(asked, options.signal);
+    return untilAborted(asked, signal);
   }
 
   async #ask(request: ApprovalRequest, options: CallOptions): Promise<void> {
@@ -125,7 +144,7 @@ export class Approvals {
     this.#record(question, answer, actor);
     if (!answer) throw unanswered(decision, question.remedy);
     if (answer.choice === 'later') throw filed(decision);
-    if (answer.choice === 'no') throw declined(answer.message);
+    if (answer.choice === 'no' || answer.choice === 'reply') throw declined(answer.message);
     if (answer.clearFlags) this.flags.clear(question.flags, actor);
     if (answer.choice === 'chat') this.permit(permits);
     if (answer.choice === 'always') savePermits(this.#store, originOf(this.#settings.last.scope), permits);

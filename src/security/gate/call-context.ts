@@ -8,7 +8,7 @@ import { CallTraffic } from './traffic.ts';
 import type { Call } from './gate-types.ts';
 
 /** All that a tool gets. Its paths are pinned to the places that were judged. */
-export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTraffic): ToolContext {
+export function contextOf({ request, guards, options }: Call, plan: Plan, traffic: CallTraffic): ToolContext {
   const { effects, locations, tool, decision } = plan;
   const { scope, settings, workspace, processes, redactor, approvals } = guards;
   const { environment } = settings.last;
@@ -16,6 +16,12 @@ export function contextOf({ guards, options }: Call, plan: Plan, traffic: CallTr
   const policy = tool.readOnly && decision.verdict === 'allow' ? plan.policy : approvals.policy();
   const hosts = [...traffic.hosts, ...valuesOf(policy.permits, 'host')];
   return {
+    callId: request.id,
+    ask: (text, suggested) =>
+      approvals.consult(
+        { callId: request.id, tool: tool.name, subject: { kind: 'question', text }, options: suggested },
+        options,
+      ),
     scope,
     environment,
     processes,

@@ -18,12 +18,28 @@ export async function runCall(call: Call, makePlan: () => Promise<Plan>, recorde
   recordDecision(call, plan);
   if (plan instanceof Refusal) return recordResult(call, present(call, plan));
   const outcome = await orRefusal(call, async () => {
-    const traffic = await authorize(call, plan);
+    const { plan: heard, notes } = await hearHooks(call, plan);
+    const traffic = await authorize(call, heard);
     // A power cut must not leave an effect without its record either.
     if (!plan.tool.readOnly || traffic.hosts.length > 0) call.guards.store.flush();
-    return execute(call, plan, traffic, recorder);
+    const output = await execute(call, plan, traffic, recorder);
+    const more = [...notes, ...((await call.hooks?.after(plan, output, call.options.signal)) ?? [])];
+    return more.length > 0 ? { ...output, notes: [...(output.notes ?? []), ...more] } : output;
   });
   return recordResult(call, present(call, outcome, plan));
+}
+
+async function hearHooks(
+  { hooks, options, guards }: Call,
+  plan: Plan,
+): Promise<{ plan: Plan; notes: readonly string[] }> {
+  if (!hooks || plan.decision.verdict === 'deny') return { plan, notes: [] };
+  const { block, ask, notes } = await hooks.before(plan, options.signal);
+  options.signal.throwIfAborted();
+  if (block !== undefined) throw new Refusal('denied', block);
+  if (ask === undefined) return { plan, notes };
+  const effects = [...plan.effects, { kind: 'doubted', reason: ask } as const];
+  return { notes, plan: { ...plan, effects, decision: guards.approvals.decide(effects, options) } };
 }
 
 function recordDecision(call: Call, plan: Plan | Refusal): void {

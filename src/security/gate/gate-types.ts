@@ -1,3 +1,5 @@
+import { Shares } from './shares.ts';
+import type { CallHooks } from './hook-process.ts';
 import { ReachedHosts } from './reached-hosts.ts';
 import { StandIns } from '../stand-ins/index.ts';
 import type { JsonObject } from '../../base/json.ts';
@@ -61,6 +63,7 @@ export interface Guards {
   readonly approvals: Approvals;
   readonly traffic: CommandTraffic;
   readonly reached: ReachedHosts;
+  readonly shares: Shares;
   readonly protection: Protection;
   readonly sandbox: Sandbox;
   readonly standIns: StandIns;
@@ -78,4 +81,5 @@ export interface Call {
   readonly request: CallRequest;
   readonly options: CallOptions & { readonly maxBytes: number };
   readonly guards: Guards;
+  readonly hooks?: CallHooks;
 }

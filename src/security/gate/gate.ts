@@ -1,13 +1,15 @@
+import { runHook } from './hook-process.ts';
+import type { Settings } from '../../config/settings.ts';
+import { type Origin, type Reader, type UnaskedFile, admitUnasked, readUnasked } from './unasked.ts';
+import type { CallHooks, HookOutput, HookProgram } from './hook-process.ts';
 import type { Scope } from '../../config/access.ts';
 import { randomUUID } from 'node:crypto';
-import { Refusal } from '../../base/errors.ts';
-import { readSmallFile } from '../../base/small-file.ts';
 import type { CallLabel, Refused } from '../../protocol/calls.ts';
 import type { Mode } from '../../protocol/choices.ts';
 import type { FileChange } from '../../protocol/events.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
-import { unlessRefused } from '../files/index.ts';
-import { type Policy, decide, reasonsOf } from '../policy/decide.ts';
+import { createWorkspace, unlessRefused } from '../files/index.ts';
+import type { Policy } from '../policy/decide.ts';
 import type { DevServers } from '../sandbox/dev-servers.ts';
 import type { Processes } from '../sandbox/processes.ts';
 import type { Confinement } from '../sandbox/sandbox-types.ts';
@@ -42,11 +44,6 @@ export interface TurnReport {
   readonly refused: readonly Refused[];
 }
 
-interface UnaskedFile {
-  readonly shown: string;
-  readonly text: Redacted;
-}
-
 /** The one way to an effect, whoever asks. */
 export class Gate {
   readonly redactor: Redactor;
@@ -60,6 +57,9 @@ export class Gate {
   readonly #tools: Map<string, Tool>;
   readonly #calls = new Set<Promise<unknown>>();
   readonly #refused = new Map<string, Refused>();
+  /** For a subagent: the gate whose turn its calls belong to. */
+  readonly #parent: Gate | undefined;
+  #hooks: CallHooks | undefined;
   #recorder: TurnRecorder | undefined;
 
   static async open(options: GateOptions): Promise<Gate> {
@@ -74,7 +74,8 @@ export class Gate {
     return gate;
   }
 
-  private constructor(guards: Guards, tools: readonly Tool[]) {
+  private constructor(guards: Guards, tools: readonly Tool[], parent?: Gate) {
+    this.#parent = parent;
     const { tier, mechanism, shortfall, gaps } = guards.sandbox;
     this.redactor = guards.redactor;
     this.notify = guards.notify;
@@ -90,8 +91,12 @@ export class Gate {
     return this.#guards.settings.last.mode;
   }
 
+  get settings(): Settings {
+    return this.#guards.settings.last;
+  }
+
   get scope(): Scope {
-    return this.#guards.scope;
+    return this.settings.scope;
   }
 
   get takesCheckpoints(): boolean {
@@ -105,6 +110,31 @@ export class Gate {
   addTool(tool: Tool): void {
     if (this.#tools.has(tool.name)) throw new Error(`a tool named ${tool.name} exists already`);
     this.#tools.set(tool.name, tool);
+  }
+
+  /** Every call from now on, a subagent's too, goes past these. */
+  useHooks(hooks: CallHooks): void {
+    this.#hooks = hooks;
+  }
+
+  /** Its changes belong to the running turn. One that `onlyLooks` can make none. */
+  runHook(hook: HookProgram, input: string, signal: AbortSignal, onlyLooks = false): Promise<HookOutput> {
+    return this.#track(runHook(this.#guards, onlyLooks ? undefined : this.#recorder, hook, input, signal));
+  }
+
+  /**
+   * For a subagent, within this turn. It has the very same guards, so its rights cannot be wider. Only its record and
+   * what it knows of files are its own. It is never closed.
+   */
+  branch(chat: string, tools: readonly Tool[]): Gate {
+    const { scope, protection: classifier, sandbox } = this.#guards;
+    const workspace = createWorkspace({ scope, classifier, temporary: sandbox.temporary, rememberHashes: true });
+    return new Gate({ ...this.#guards, chat, workspace }, tools, this);
+  }
+
+  /** Lets tools and commands read the folders of the user's skills. */
+  share(folders: readonly string[]): void {
+    this.#guards.shares.set(folders);
   }
 
   policy(): Policy {
@@ -133,14 +163,21 @@ export class Gate {
   }
 
   /** Reads a file that no call asked for, as a call would be allowed to without a question. Else it throws a `Refusal`. */
-  readInstructions(name: string): Redacted | undefined {
-    return this.#readUnasked(name, MAX_INSTRUCTION_BYTES)?.text;
+  readInstructions(name: string, origin: Origin): UnaskedFile | undefined {
+    return readUnasked(this.#reader, name, origin, MAX_INSTRUCTION_BYTES);
+  }
+
+  /** Throws as `readInstructions` would. */
+  admit(name: string, origin: Origin): void {
+    admitUnasked(this.#reader, name, origin);
   }
 
   /** Looks ahead at a file of at most that size, if a call could read it without a question. */
   peek(name: string, maxBytes: number): UnaskedFile | undefined {
     try {
-      return this.#readUnasked(name, maxBytes);
+      // The repository around the workspace is open to instructions alone.
+      this.#guards.workspace.boundary.locate(name, 'read');
+      return readUnasked(this.#reader, name, 'workspace', maxBytes);
     } catch {
       return undefined;
     }
@@ -155,16 +192,14 @@ export class Gate {
     return warning ? joinRedacted([warning, text]) : text;
   }
 
-  #readUnasked(name: string, maxBytes: number): UnaskedFile | undefined {
-    const { workspace, approvals } = this.#guards;
-    const policy = approvals.policy();
-    // A repository can make AGENTS.md a link to any of the user's files.
-    const location = workspace.boundary.locate(name, 'read');
-    const file = readSmallFile(location.absolute, maxBytes);
-    if (!file) return undefined;
-    const decision = decide([{ kind: 'read', location }], policy);
-    if (decision.verdict !== 'allow') throw new Refusal('denied', reasonsOf(decision).join('; '));
-    return { shown: location.shown, text: this.redactor.view(file.text, location.absolute).text };
+  get #reader(): Reader {
+    const { scope, workspace, approvals, redactor } = this.#guards;
+    return { scope, boundary: workspace.boundary, policy: approvals.policy(), redactor };
+  }
+
+  #track<T>(running: Promise<T>): Promise<T> {
+    this.#calls.add(running);
+    return running.finally(() => this.#calls.delete(running));
   }
 
   /** For an effect that is no call. Resolves when it may go ahead, and throws a `Refusal` otherwise. */
@@ -209,16 +244,21 @@ export class Gate {
 
   /** A refusal is a result. It rejects only when the call cannot be recorded, and then nothing further should run. */
   async call(request: CallRequest, options: CallOptions): Promise<CallResult> {
-    if (!this.#recorder) throw new Error('a tool was called outside a turn');
+    const root = this.#parent ?? this;
+    const recorder = root.#recorder;
+    if (!recorder) throw new Error('a tool was called outside a turn');
     const maxBytes = Math.min(options.maxBytes ?? MAX_RESULT_BYTES, MAX_RESULT_BYTES);
-    const call = { request, options: { ...options, maxBytes }, guards: this.#guards };
-    const running = runCall(call, () => this.#planner.plan(call, this.#tools), this.#recorder);
-    this.#calls.add(running);
-    const result = await running.finally(() => this.#calls.delete(running));
+    const call = {
+      request,
+      options: { ...options, maxBytes },
+      guards: this.#guards,
+      hooks: options.typedByUser ? undefined : root.#hooks,
+    };
+    const result = await root.#track(runCall(call, () => this.#planner.plan(call, this.#tools), recorder));
     const { code } = result.record;
     if (code !== 'ok' && GUARDED.has(code)) {
       const { verb, subject } = this.label(request);
-      this.#noteRefusal({ code, what: `${verb} ${subject}` });
+      root.#noteRefusal({ code, what: `${verb} ${subject}` });
     }
     return result;
   }

@@ -1,3 +1,4 @@
+import { Shares } from './shares.ts';
 import { ReachedHosts } from './reached-hosts.ts';
 import { type Flag, describeFlag } from '../../protocol/questions.ts';
 import { StandIns } from '../stand-ins/index.ts';
@@ -40,7 +41,7 @@ export interface GateOptions {
 }
 
 const MAX_FLAGS_RECORDED = 20;
-const SANDBOX = { via: 'sandbox', name: 'Paddock' } as const;
+export const SANDBOX = { via: 'sandbox', name: 'Paddock' } as const;
 
 interface Listeners {
   readonly onRefusal: (refused: Refused) => void;
@@ -50,7 +51,8 @@ interface Listeners {
 /** Builds one chat's guards, and ties them to each other. */
 export async function openGuards(options: GateOptions, listeners: Listeners): Promise<Guards> {
   const { settings, store, flags, rememberHashes, entries = [] } = options;
-  const scope = liveScope(settings);
+  const shares = new Shares();
+  const scope = liveScope(settings, (grants) => shares.widen(grants));
   const memory = new ChatMemory(store, options.chat, entries);
   const redactor = openRedactor(settings.current(), store, {
     key: options.chat.placeholderKey,
@@ -126,6 +128,7 @@ export async function openGuards(options: GateOptions, listeners: Listeners): Pr
     approvals,
     traffic,
     reached,
+    shares,
     protection,
     sandbox,
     standIns,

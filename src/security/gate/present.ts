@@ -1,3 +1,4 @@
+import { countLines } from '../../base/count-lines.ts';
 import { Refusal } from '../../base/errors.ts';
 import type { CallRecord } from '../../protocol/calls.ts';
 import type { Redacted } from '../../protocol/redacted.ts';
@@ -26,6 +27,7 @@ export function present({ request, options, guards }: Call, outcome: ToolOutput 
     command: command && redactor.value(command),
     confinement: plan && command && confinementOf(plan),
     diff: diff === undefined ? undefined : clipRedacted(redactor.text(diff), MAX_RESULT_BYTES, 'head'),
+    lines: diff === undefined ? undefined : countLines(diff),
     images: given.images,
   };
   const room = Math.max(options.maxBytes - Buffer.byteLength(textOf(frame)) - 1, options.maxBytes >> 1);

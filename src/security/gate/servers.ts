@@ -65,7 +65,7 @@ export class ServerLauncher {
     const { sandbox } = await confine({
       ...commandOptions(this.#settings.last),
       scope: { ...scope, isAlone: true, grants: { hosts: grants.hosts, env: [], secrets: [], read, write: outside } },
-      authorize: onlyGranted(grants.hosts, onRefusedHost),
+      authorize: onlyGranted(grants.hosts, "this server's allowHosts", onRefusedHost),
       protection,
       onNotice,
     });
@@ -90,12 +90,12 @@ export class ServerLauncher {
   }
 }
 
-function onlyGranted(hosts: readonly string[], onRefusedHost: (host: string) => void): Authorize {
+export function onlyGranted(hosts: readonly string[], list: string, onRefusedHost?: (host: string) => void): Authorize {
   const policy = onlyHosts(hosts);
   return async (destination) => {
     if (decide([{ kind: 'connect', destination }], policy).verdict === 'allow') return;
     const name = formatDestination(destination);
-    onRefusedHost(name);
-    throw new Refusal('denied', `${name} is not in this server's allowHosts.`);
+    onRefusedHost?.(name);
+    throw new Refusal('denied', `${name} is not in ${list}.`);
   };
 }

@@ -1,3 +1,4 @@
+import type { Ask } from '../../protocol/questions.ts';
 import type { Scope } from '../../config/access.ts';
 import type { Environment } from '../../config/folders.ts';
 import type { Mode } from '../../protocol/choices.ts';
@@ -10,6 +11,7 @@ import type { Redactor } from '../secrets/redactor-types.ts';
 
 /** What the gate hands a tool for one call. */
 export interface ToolContext {
+  readonly callId: string;
   readonly scope: Scope;
   readonly environment: Environment;
   readonly workspace: Workspace;
@@ -24,6 +26,8 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Waits until no question about a host is open, and gives the time that such questions took since the last call. */
   readonly takeWaitedMs: () => Promise<number>;
+  /** Puts the model's own question to the user. */
+  readonly ask: (text: string, options?: readonly string[]) => ReturnType<Ask>;
   /** Shows output while the call still runs. */
   readonly progress: OutputListener;
 }

@@ -85,9 +85,11 @@ export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool;
 }
 
+export type Labelled = Pick<Tool, 'name' | 'kind' | 'verbs' | 'subject'>;
+
 /** `tool` is absent when the call names none that exists. */
 export function labelOf(
-  tool: Tool | undefined,
+  tool: Labelled | undefined,
   { name, input }: { readonly name: string; readonly input: unknown },
 ): CallLabel {
   const [verb, past] = tool?.verbs ?? [name, `called ${name}`];

@@ -40,6 +40,8 @@ export type ResolvedEffect =
   | { readonly kind: 'secret'; readonly grant: string }
   | { readonly kind: 'destroy'; readonly paths: readonly string[] }
   | { readonly kind: 'unrecorded'; readonly reason: string }
+  /** A hook wants the user to be asked. */
+  | { readonly kind: 'doubted'; readonly reason: string }
   | { readonly kind: 'input'; readonly confined: boolean }
   | { readonly kind: 'connect'; readonly destination: Destination }
   | { readonly kind: 'mcp'; readonly server: string; readonly tool: string; readonly changed: boolean }
@@ -125,6 +127,8 @@ function objectionsTo(effect: ResolvedEffect, policy: Policy): Objection[] {
       return toWidening(effect, policy);
     case 'unconfine':
       return [askUnlessPlanning('the command would run outside the sandbox', policy)];
+    case 'doubted':
+      return [ask(effect.reason)];
     case 'track':
       return [];
     case 'secret':

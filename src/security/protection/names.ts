@@ -7,7 +7,17 @@ export const PROTECTED_NAMES = new Set(
   [
     ['.paddock', IGNORE_FILE, '.mcp.json'],
     ['agents.md', 'agents.override.md', 'claude.md', 'claude.local.md', 'gemini.md', 'copilot-instructions.md'],
-    ['.claude', '.codex', '.cursor', '.cursorrules', '.gemini', '.windsurf', '.windsurfrules', '.clinerules'],
+    [
+      '.agents',
+      '.claude',
+      '.codex',
+      '.cursor',
+      '.cursorrules',
+      '.gemini',
+      '.windsurf',
+      '.windsurfrules',
+      '.clinerules',
+    ],
     ['.opencode', 'opencode.json', 'opencode.jsonc', '.aider.conf.yml'],
     ['.vscode', '.idea', '.zed', '.devcontainer', '.devcontainer.json', '.exrc', '.nvim.lua', '.dir-locals.el'],
     ['.gitconfig', '.husky', '.githooks', '.pre-commit-config.yaml'],

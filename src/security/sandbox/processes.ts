@@ -89,7 +89,7 @@ export function createProcesses({ sandbox, servers, redactor, onRunningChange }:
   };
 }
 
-function inShell(command: string): Pick<SpawnRequest, 'argv' | 'shellLine'> {
+export function inShell(command: string): Pick<SpawnRequest, 'argv' | 'shellLine'> {
   return process.platform === 'win32' ? { argv: [], shellLine: command } : { argv: [shell(), '-c', command] };
 }
 

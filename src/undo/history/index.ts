@@ -51,18 +51,16 @@ export function openHistory(store: CheckpointStore): History {
         return turn && diffOf(source, turn.identity, netChanges([turn]), options);
       });
     },
-    async files(id, describe) {
-      const files = await inStore('read', () => {
-        const turn = [...newestFirst(store, [])].find(({ identity }) => identity.turn === id);
-        return (
-          turn &&
-          netChanges([turn])
-            .filter(({ path }) => !repositoryOf(path))
-            .flatMap((change) => describe(change, (state) => readContent(store, change.path, state)))
+    files: ({ turn, chat }, describe) =>
+      inStore('read', () => {
+        const turns = [...newestFirst(store, chat ? readUndos(store) : [])].filter(
+          ({ identity }) => identity.turn === turn || identity.chat === chat,
         );
-      });
-      return files;
-    },
+        const changes = netChanges(turns.reverse()).filter(({ path }) => !repositoryOf(path));
+        return (
+          turns[0] && changes.flatMap((change) => describe(change, (state) => readContent(store, change.path, state)))
+        );
+      }),
     undo: async (options = {}, announce) =>
       (await inStore(options.dryRun ? 'read' : 'restore', () => undo(store, options, announce))) ?? NOTHING,
     redo: async (options = {}, announce) =>

@@ -20,6 +20,11 @@ const OPEN_OUTSIDE_A_CHAT = [
   'GET /chats',
   'POST /chats',
   'GET /timeline',
+  'GET /commands',
+  'GET /tasks',
+  'POST /tasks',
+  'GET /inbox',
+  'POST /inbox/{id}',
 ];
 
 test("every route keeps a member from others' chats, other workspaces and the owner's business", async () => {
@@ -37,7 +42,8 @@ test("every route keeps a member from others' chats, other workspaces and the ow
 
   for (const chat of [...foreign, foreign[0].slice(0, 10)]) await expectUnreachable(chat);
   for (const { route } of operations()) {
-    if (!route.includes('{chat}') && !OPEN_OUTSIDE_A_CHAT.includes(route)) {
+    if (route.includes('{task}')) expect(await mine.status(route, { task: 'x' }), route).toBe(404);
+    else if (!route.includes('{chat}') && !OPEN_OUTSIDE_A_CHAT.includes(route)) {
       expect(await mine.status(route), route).toBe(403);
     }
   }

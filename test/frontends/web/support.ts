@@ -35,9 +35,9 @@ export class Client {
   }
 
   /** `values` fill the route's `{names}`; the rest are its input. Each success is held to the route's schema. */
-  async send(route, { chat, id, ...input } = {}) {
+  async send(route, { chat, task, id, ...input } = {}) {
     const [method, template] = route.split(' ');
-    const path = template.replace('{chat}', chat).replace('{id}', id);
+    const path = template.replace('{chat}', chat).replace('{task}', task).replace('{id}', id);
     if (chat && !template.includes('{chat}')) input.chat = chat;
     if (id && !template.includes('{id}')) input.id = id;
     const query = method === 'GET' ? `?${new URLSearchParams(input).toString()}` : '';

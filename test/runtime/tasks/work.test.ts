@@ -112,3 +112,20 @@ test('the library starts, follows, answers and accepts', async () => {
   expect((await tasks.accept(id, { env })).state).toBe('accepted');
   await expect(tasks.reply(id, 'more', { env })).rejects.toMatchObject({ code: 'task_closed' });
 });
+
+test("the model's own question waits in the inbox, and the task can be reviewed", async () => {
+  const project = new Project();
+  const task = await project.startTask([
+    call('ask_user', { question: 'Which colour?' }),
+    shell('echo drafted > f'),
+    reply({ text: 'Waiting.' }),
+  ]);
+  await task.wait();
+  const [{ id }] = await project.json('inbox');
+  expect((await project.paddock(['inbox', 'allow', id])).code).toBe(2);
+  await project.json('inbox', 'answer', id, 'sea green');
+  expect([(await task.wait()).state, task.sent()]).toEqual(['done', expect.stringContaining('sea green')]);
+  const reviewer = await startModelServer([]);
+  await project.paddock(['run', `/review ${task.id.slice(0, 4)}`, ...reviewer.flags]);
+  expect(JSON.stringify(reviewer.requests)).toMatch(/\+drafted.*Mode: plan/);
+});

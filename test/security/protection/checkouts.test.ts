@@ -1,5 +1,5 @@
+import { confinedSettings } from '../../../src/runtime/confined-settings.ts';
 import { describe, expect, test } from 'vitest';
-import { confinedSettings } from '../../../src/frontends/web/access/user.ts';
 import { openChat, shell } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { APPROVING, TIERS, toolsOn } from '../sandbox/support.ts';

@@ -57,3 +57,20 @@ export async function findings(page) {
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`))
     .concat(overflows ? ['the page scrolls sideways'] : []);
 }
+
+export const LOOKS = [
+  { look: 'phone', viewport: PHONE, colorScheme: 'light' },
+  { look: 'dark', viewport: DESKTOP, colorScheme: 'dark' },
+  { look: 'light', viewport: DESKTOP, colorScheme: 'light' },
+];
+
+export async function inspect(page, name, looks = LOOKS) {
+  await page.locator('.loading').first().waitFor({ state: 'detached' });
+  await page.mouse.move(0, 0);
+  for (const { look, viewport, colorScheme } of looks) {
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
+    expect.soft(await findings(page), `${name}, ${look}`).toEqual([]);
+    await photograph(page, `${name}-${look}`);
+  }
+}

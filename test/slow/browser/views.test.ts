@@ -1,25 +1,10 @@
+import { LOOKS } from './support.ts';
+import { inspect } from './support.ts';
 import { expect, test } from 'vitest';
 import { PASSWORD, openCockpit } from '../../frontends/web/support.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { DEMO_STEPS, demoProject } from './demo.ts';
-import { DESKTOP, PHONE, button, findings, openPage, photograph, say, see, tab } from './support.ts';
-
-const LOOKS = [
-  { look: 'phone', viewport: PHONE, colorScheme: 'light' },
-  { look: 'dark', viewport: DESKTOP, colorScheme: 'dark' },
-  { look: 'light', viewport: DESKTOP, colorScheme: 'light' },
-];
-
-async function inspect(page, name, looks = LOOKS) {
-  await page.locator('.loading').first().waitFor({ state: 'detached' });
-  await page.mouse.move(0, 0);
-  for (const { look, viewport, colorScheme } of looks) {
-    await page.setViewportSize(viewport);
-    await page.emulateMedia({ colorScheme });
-    expect.soft(await findings(page), `${name}, ${look}`).toEqual([]);
-    await photograph(page, `${name}-${look}`);
-  }
-}
+import { PHONE, button, openPage, photograph, say, see, tab } from './support.ts';
 
 test('every view fits, and has no serious axe finding, in light, dark and at phone width', async () => {
   const cockpit = await openCockpit(demoProject(), DEMO_STEPS);

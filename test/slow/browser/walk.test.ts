@@ -194,7 +194,7 @@ test('an owner saves a rule, opens a folder, sends an image and a command, searc
   await see(page, 'forbids this');
 
   await page.getByRole('link', { name: 'Timeline' }).click();
-  await page.getByRole('searchbox').fill('look');
+  await page.getByRole('searchbox', { name: 'Search' }).fill('look');
   await page.keyboard.press('Enter');
   await eventually(async () => (await page.locator('.records .title').allTextContents()).join() === 'Look.');
   await page.getByRole('link', { name: 'Look.' }).click();

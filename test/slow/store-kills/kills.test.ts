@@ -1,3 +1,4 @@
+import { textOf } from '../../../src/security/gate/present.ts';
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -63,7 +64,7 @@ function expectKept(store, records, round, events) {
     if (type === 'step') expect(messages).toContainEqual({ role: 'user', text: `Round ${round}` });
     if (type === 'tool_call') expect(messages.flatMap(({ calls = [] }) => calls.map((call) => call.id))).toContain(id);
     if (type !== 'tool_result') continue;
-    expect(messages.filter(({ callId }) => callId === id)).toMatchObject([{ text: output }]);
+    expect(messages.filter((body) => body.id === id).map(textOf)).toEqual([output]);
     expect(records.some((record) => record.chat === chat && record.kind === 'result' && record.event.id === id)).toBe(
       true,
     );

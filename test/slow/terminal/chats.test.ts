@@ -127,6 +127,7 @@ test("a chat has one writer, and a killed one's lock clears", async () => {
 
 test('a megabyte in 50,000 pieces is written about once, and stored about once', async () => {
   const scratch = new Scratch();
+  scratch.writeSettings({ contextWindow: 1_000_000, maxOutputTokens: 250_000 });
   const pieces = Array.from({ length: 50_000 }, (_, index) => `piece ${index} of it all${index % 40 ? ' ' : '.\n\n'}`);
   const { window } = await openChatWindow(scratch, [reply({ text: pieces })], {
     env: { NODE_OPTIONS: '--max-old-space-size=128' },

@@ -1,3 +1,4 @@
+import { searchChats } from '../../../runtime/chat/search.ts';
 import { type Deletion, deleteChats } from '../../../runtime/deletion.ts';
 import type { Command } from 'commander';
 import { systemCode } from '../../../base/errors.ts';
@@ -20,6 +21,7 @@ interface Options {
   readonly json?: boolean;
   readonly workspace?: string;
   readonly limit?: number;
+  readonly search?: string;
   readonly olderThan?: number;
   readonly dryRun?: boolean;
 }
@@ -32,6 +34,7 @@ export function define(command: Command): void {
     .command('list', { isDefault: true })
     .description('List chats, the most recent first (the default)')
     .option(...WORKSPACE)
+    .option('--search <words>', 'only the chats that hold these words')
     .option('--limit <count>', 'at most this many', wholeNumber(1))
     .action(list);
   command
@@ -53,8 +56,12 @@ export function define(command: Command): void {
   for (const subcommand of command.commands) subcommand.option('--json', 'print JSON');
 }
 
-async function list({ json, workspace, limit }: Options): Promise<void> {
-  const chats = await withStore((store) => store.chats.list({ workspace, limit }));
+async function list({ json, workspace, limit, search }: Options): Promise<void> {
+  const chats = await withStore(async (store) =>
+    search === undefined
+      ? store.chats.list({ workspace, limit })
+      : (await searchChats(store, store.chats.list({ workspace }), search)).slice(0, limit),
+  );
   printChats(chats, json);
 }
 
@@ -112,7 +119,7 @@ function deleteIfIdle(remove: (id: string) => void, id: string): void {
     remove(id);
   } catch (error) {
     if (systemCode(error) !== 'chat_busy') throw error;
-    inform(`Kept ${id}: it is open in another session.`);
+    inform(`Kept ${id}: it is open in another session, or its task is.`);
   }
 }
 

@@ -55,7 +55,10 @@ function list({ workspace, json }: Options): Promise<void> {
 }
 
 /** Never cut, since a yes grants what is shown. */
-function describeItem({ id, tool, subject, reasons, flags, grants }: InboxItem, task: TaskSummary): string {
+function describeItem(
+  { id, tool, subject, options = [], reasons, flags, grants }: InboxItem,
+  task: TaskSummary,
+): string {
   return [
     oneLine(`${id}  task ${task.id}: ${task.title} (in ${task.workspace})`),
     `  ${oneLine(tool)}:`,
@@ -63,6 +66,7 @@ function describeItem({ id, tool, subject, reasons, flags, grants }: InboxItem, 
       .trimEnd()
       .split('\n')
       .map((line) => `  │ ${line}`),
+    ...options.map((option) => `  Option: ${oneLine(option)}`),
     ...reasons.map((reason) => `  Why: ${oneLine(reason)}`),
     ...flags.map((flag) => `  Flag: ${oneLine(describeFlag(flag))}`),
     ...(subject.kind === 'question' ? [] : [`  A yes grants: ${oneLine(grants.join(', ')) || 'this call, once'}`]),

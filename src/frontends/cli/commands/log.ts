@@ -14,9 +14,8 @@ import { momentAgo } from '../history/arguments.ts';
 import { tellStory } from '../history/story.ts';
 import { inform, outputBacklog, print, printJson } from '../output.ts';
 
-const KINDS = 'prompt call decision approval result end host secret flag undo redo sign_in note alarm outage'.split(
-  ' ',
-);
+const KINDS =
+  'prompt call decision approval result end host hook secret flag undo redo sign_in note alarm outage'.split(' ');
 
 interface ShowOptions extends TimelineQuery {
   readonly kind?: string[];

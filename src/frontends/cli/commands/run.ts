@@ -1,7 +1,7 @@
 import { promptOf } from '../prompt.ts';
 import type { Command } from 'commander';
-import { EXIT, PaddockError } from '../../../base/errors.ts';
-import type { Frame } from '../../../protocol/chat.ts';
+import { EXIT, PaddockError, UsageError } from '../../../base/errors.ts';
+import { type Frame, asCommand } from '../../../protocol/chat.ts';
 import { type EndEvent, NO_USAGE } from '../../../protocol/events.ts';
 import { localActor } from '../../../runtime/history.ts';
 import { withCheckout } from '../../../runtime/index.ts';
@@ -54,9 +54,21 @@ export async function runAndReport(words: readonly string[], options: RunOptions
 
 async function run(words: readonly string[], options: RunOptions, onFrame: (frame: Frame) => void): Promise<EndEvent> {
   const settings = resolveSettings(options);
-  const { text, author } = await promptOf(words);
+  const { text: typed, author } = await promptOf(words);
   return withCheckout(settings, async (checkout) => {
-    const chat = checkout.chat(chosenChat(checkout, options), { isAttended: false, mode: options.mode });
+    const [command, chosen] = [asCommand(typed), chosenChat(checkout, options)];
+    const isFork = command?.name === 'fork';
+    if (isFork && !(chosen && command.rest)) {
+      throw new UsageError(
+        '/fork needs a chat and a message',
+        'write: paddock run --continue "/fork try it another way"',
+      );
+    }
+    const text = isFork ? command.rest : typed;
+    const chat = checkout.chat(isFork && chosen ? checkout.fork(chosen, localActor('run')) : chosen, {
+      isAttended: false,
+      mode: options.mode,
+    });
     chat.subscribe({ onFrame, backlog: outputBacklog });
     await chat.open();
     const attachments = attachmentsIn(text, chat.settings.scope, author);

@@ -1,3 +1,5 @@
+import { stopLostTasks } from '../../web/access/lost-tasks.ts';
+import { Tasks } from '../../../runtime/tasks/index.ts';
 import { Argument, type Command, Option } from 'commander';
 import { UsageError } from '../../../base/errors.ts';
 import { realPathSoFar } from '../../../base/paths.ts';
@@ -34,7 +36,12 @@ export function define(command: Command): void {
 }
 
 function withAccounts<T>(use: (accounts: Accounts) => T | Promise<T>): Promise<T> {
-  return withStore((store) => use(new Accounts(store)));
+  return withStore(async (store) => {
+    const accounts = new Accounts(store);
+    const result = await use(accounts);
+    await stopLostTasks(accounts, new Tasks(store), localActor());
+    return result;
+  });
 }
 
 async function list({ json }: Options): Promise<void> {

@@ -18,6 +18,7 @@ const ANSWERS = new Map([
   ['chat', 'allowed it for this chat'],
   ['always', 'allowed it for good'],
   ['no', 'refused'],
+  ['reply', 'answered in words'],
 ]);
 
 /** Tells records, oldest first. A heading starts each stretch of one day, asker and chat. */
@@ -96,6 +97,8 @@ function sentenceFor({ sequence, kind, name, event, damaged }: TimelineRecord): 
     }
     case 'end':
       return describeEnding(event);
+    case 'hook':
+      return `ran the ${event.event} hook ${shorten(event.command)}: ${event.status}`;
     case 'host':
       return `let a connection through to ${event.host}`;
     case 'flag':

@@ -45,3 +45,15 @@ export const newChat: SlashCommand = {
     chat.printer.say(remark('A new chat begins. /resume leads back.'));
   },
 };
+
+export const fork: SlashCommand = {
+  name: 'fork',
+  summary: 'Go on in a copy of this chat, and leave this one as it is',
+  async run({ chat, argument }) {
+    if (chat.live.id === undefined) return chat.printer.say(remark('There is nothing to fork yet.'));
+    await chat.resume(chat.checkout.fork(chat.live.id, chat.actor));
+    chat.showResumed();
+    chat.printer.say(remark('Both chats work on the same files. /resume leads back.'));
+    chat.stage.composer.restore(argument ? [argument] : []);
+  },
+};

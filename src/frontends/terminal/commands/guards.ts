@@ -1,3 +1,4 @@
+import { secretsOfChat } from '../../../runtime/chat/secrets.ts';
 import { UsageError } from '../../../base/errors.ts';
 import { makeVisible, oneLine } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
@@ -5,7 +6,7 @@ import { MODES } from '../../../protocol/choices.ts';
 import { describeFlag } from '../../../protocol/questions.ts';
 import { type SentMessage, sentRequest } from '../../../runtime/chat/sent.ts';
 import { reviewTrust } from '../../../runtime/trust.ts';
-import { MODE_MEANINGS, formatDollars, formatTokens, hiddenValues } from '../../views/describe.ts';
+import { MODE_MEANINGS, formatDollars, formatTokens } from '../../views/describe.ts';
 import type { Chat } from '../chat.ts';
 import { withPlaceholders } from '../render/call.ts';
 import { guardFacts } from '../render/guards.ts';
@@ -48,13 +49,15 @@ export const status: SlashCommand = {
   isImmediate: true,
   async run({ chat }) {
     const last = (await chat.undo.turns()).find(({ undone }) => undone !== 'yes');
-    const hidden = hiddenValues(chat.printer.transcript.items);
+    const { hidden, uses } =
+      chat.live.id === undefined ? { hidden: [], uses: [] } : await secretsOfChat(chat.checkout.store, chat.live.id);
     const facts: Fact[] = [
       ...guardFacts(chat),
       [
         'Hidden',
         listed(hidden.map(({ kind, source }) => `${magenta(kind)} in ${brief(source)}`)) || 'no secret has come up',
       ],
+      ...(uses.length > 0 ? [['Secrets', listed(uses.map(oneLine))] as const] : []),
       ['Undoable', listed(last?.changes.map(({ path }) => brief(path)) ?? []) || 'nothing to restore'],
       ...useFacts(chat),
     ];
@@ -69,8 +72,12 @@ export const sent: SlashCommand = {
   async run({ chat }) {
     const request =
       chat.live.id === undefined ? undefined : sentRequest([...chat.checkout.store.chats.entries(chat.live.id)]);
-    if (!request?.steps) return chat.printer.say(remark('The model has answered no request yet.'));
-    const blocks = [passage('system', request.system), ...request.messages.map(sentMessage)];
+    if (!request?.steps) return chat.printer.say(remark('No request has been sent yet.'));
+    const blocks = [
+      passage('system', request.system),
+      ...request.messages.map(sentMessage),
+      ...request.failures.map((text) => passage('failed', text)),
+    ];
     await chat.stage.show(new Pager('Sent to the model', blocks, 'end'));
   },
 };
@@ -134,11 +141,11 @@ export const trust: SlashCommand = {
   },
 };
 
-async function confirm(
+export async function confirm(
   heading: string,
   points: readonly string[],
   action: string,
-  { chat, signal }: Invocation,
+  { chat, signal }: Pick<Invocation, 'chat' | 'signal'>,
 ): Promise<boolean> {
   chat.printer.say((width) => [
     '',

@@ -1,5 +1,7 @@
+import { shorten } from '../../../base/wording.ts';
+import { oneLine } from '../../../base/terminal-text.ts';
 import { section } from '../render/items.ts';
-import { compact, newChat, resume } from './chats.ts';
+import { compact, fork, newChat, resume } from './chats.ts';
 import type { SlashCommand } from './command.ts';
 import { allow, flags, mode, processes, sent, status, trust } from './guards.ts';
 import { model } from './model.ts';
@@ -23,9 +25,16 @@ const help: SlashCommand = {
   name: 'help',
   summary: 'Commands and keys',
   isImmediate: true,
-  run({ chat }) {
+  async run({ chat }) {
     const commands = COMMANDS.map(({ name, summary }) => [`/${name}`, summary] as const);
     chat.printer.say(section('Commands', commands));
+    const more = await chat.checkout.commands();
+    chat.printer.say(
+      section(
+        'Prompts and skills',
+        more.map(({ name, description }) => [`/${name}`, oneLine(shorten(description, 100))]),
+      ),
+    );
     chat.printer.say(section('Keys', KEYS));
   },
 };
@@ -50,6 +59,7 @@ export const COMMANDS: readonly SlashCommand[] = [
   compact,
   resume,
   newChat,
+  fork,
   task,
   tasks,
   sent,

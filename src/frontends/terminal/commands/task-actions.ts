@@ -3,7 +3,7 @@ import { shorten } from '../../../base/wording.ts';
 import { remark, section, warning } from '../render/items.ts';
 import { oneLine } from '../../../base/terminal-text.ts';
 import { diffRows } from '../render/diff.ts';
-import { describeQuestion } from '../approval.ts';
+import { describeQuestion, replyTo } from '../approval.ts';
 import { TextField } from '../ui/text-field.ts';
 import { Tasks } from '../../../runtime/tasks/index.ts';
 import { Printer } from '../printer.ts';
@@ -60,18 +60,21 @@ function confirmed({ chat, signal }: Target, question: string, yes: string): Pro
 async function answer({ chat, tasks, id, signal }: Target): Promise<void> {
   for (const item of tasks.questions().filter(({ task }) => task === id)) {
     chat.printer.say((width) => describeQuestion({ ...item, saves: item.grants }, width));
+    if (item.subject.kind === 'question') {
+      const given = await replyTo(item, signal, chat.stage);
+      if (given?.choice !== 'reply') return;
+      tell(chat, tasks.answer(item.id, { choice: 'answer', text: given.message }, chat.actor));
+      continue;
+    }
     const grants = item.grants.join(', ');
     const choices: Choice<InboxAnswer['choice']>[] = [
       { label: grants ? 'Yes, for this task' : 'Yes, once', detail: grants, value: 'allow' },
       ...(grants ? [{ label: 'Yes, always', detail: `saves ${grants}`, value: 'always' } as const] : []),
       { label: 'No', detail: 'with a word to the model', value: 'deny' },
     ];
-    const choice =
-      item.subject.kind === 'question'
-        ? 'answer'
-        : await chat.stage.show(new Menu('Allow it?', choices, { needsEnter: true }), signal);
+    const choice = await chat.stage.show(new Menu('Allow it?', choices, { needsEnter: true }), signal);
     const text =
-      choice === 'deny' || choice === 'answer'
+      choice === 'deny'
         ? await chat.stage.show(new TextField('What should the model do?', { help: 'enter sends it' }), signal)
         : '';
     if (choice === undefined || text === undefined) return;

@@ -1,7 +1,8 @@
+import { PLACEHOLDER } from '../../../protocol/secret-use.ts';
 import { makeVisible } from '../../../base/terminal-text.ts';
 import { counted } from '../../../base/wording.ts';
 import type { CallItem } from '../../../protocol/transcript.ts';
-import { PLACEHOLDER, hiddenValues } from '../../views/describe.ts';
+import { hiddenValues } from '../../views/describe.ts';
 import { type Span, brief, clip, dotted, hang, quoted } from '../ui/layout.ts';
 import { type Paint, bold, dim, green, magenta, plain, red, yellow } from '../ui/style.ts';
 import { diffRows, diffSize } from './diff.ts';
@@ -105,6 +106,6 @@ function colourOf({ code, command }: CallItem): Paint {
 }
 
 function sizeOf(call: CallItem): string {
-  if (call.diff !== undefined) return diffSize(call.diff);
+  if (call.diff !== undefined) return diffSize(call.diff, call.lines);
   return call.code === 'ok' && isLookUp(call) ? dim(counted(linesOf(call.output).length, 'line')) : '';
 }

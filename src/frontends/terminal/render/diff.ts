@@ -1,5 +1,6 @@
+import { countLines } from '../../../base/count-lines.ts';
 import { makeVisible } from '../../../base/terminal-text.ts';
-import { type DiffLine, diffLines } from '../../views/diff-lines.ts';
+import { diffLines } from '../../views/diff-lines.ts';
 import { breakSpans, quoted } from '../ui/layout.ts';
 import { dim, green, plain, red } from '../ui/style.ts';
 
@@ -7,10 +8,8 @@ const SIGNS = { added: '+', removed: '-', same: ' ' } as const;
 const PAINTS = { added: green, removed: red, same: plain } as const;
 
 /** `+3 -1`. */
-export function diffSize(patch: string): string {
-  const lines = diffLines(patch);
-  const count = (wanted: DiffLine['kind']): number => lines.filter(({ kind }) => kind === wanted).length;
-  return `${green(`+${count('added')}`)} ${red(`-${count('removed')}`)}`;
+export function diffSize(patch: string, { added, removed } = countLines(patch)): string {
+  return `${green(`+${added}`)} ${red(`-${removed}`)}`;
 }
 
 /** The rows of each line. Headers are left out unless asked for, where the file is not named otherwise. */

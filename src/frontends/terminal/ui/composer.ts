@@ -10,7 +10,7 @@ const TAB_SIGN = '␉';
 const LIST_THEME = { selectedPrefix: cyan, selectedText: cyan, description: dim, scrollInfo: dim, noMatch: plain };
 
 /** A command or a mention that ends at the caret. */
-export const COMPLETABLE = /^\/[a-z]*$|(?<=^|\s)@(?:"[^"]*|\S*)$/;
+export const COMPLETABLE = /^\/[\w:.-]*$|(?<=^|\s)@(?:"[^"]*|\S*)$/;
 
 /** All that the editor asks of its host. */
 type EditorHost = Pick<TUI, 'terminal' | 'requestRender'>;

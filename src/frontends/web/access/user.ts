@@ -1,6 +1,7 @@
 // What each role may reach. Whether a tool may run is the gate's business; this is only about who may ask.
+import type { Author } from '../../../runtime/mentions.ts';
+import type { Context } from 'hono';
 import { PaddockError } from '../../../base/errors.ts';
-import type { Settings } from '../../../config/settings.ts';
 import type { Mode } from '../../../protocol/choices.ts';
 import type { Actor, Answer, Question } from '../../../protocol/questions.ts';
 import type { ChatSummary } from '../../../store/store-types.ts';
@@ -26,29 +27,25 @@ export function mayEnter(user: User, workspace: string): boolean {
   return user.role === 'owner' || user.workspaces.includes(workspace);
 }
 
-export function maySee(user: User, chat: ChatSummary | undefined): chat is ChatSummary {
+export function maySee<Work extends Pick<ChatSummary, 'workspace' | 'isHidden'> & { readonly owner?: string }>(
+  user: User,
+  chat: Work | undefined,
+): chat is Work {
   if (!chat) return false;
-  return user.role === 'owner' || (chat.owner === user.id && mayEnter(user, chat.workspace));
+  return user.role === 'owner' || (chat.owner === user.id && !chat.isHidden && mayEnter(user, chat.workspace));
 }
 
 export function checkMode(user: User, mode: Mode): void {
   if (user.role === 'member' && mode === 'bypass') throw forbidden('work in bypass mode');
 }
 
-export function checkAnswer(user: User, question: Question, answer: Answer): void {
-  if (user.role === 'owner' || answer.choice === 'no') return;
+export function checkAnswer(user: User, question: Pick<Question, 'widens'>, answer: Answer): void {
+  if (user.role === 'owner' || answer.choice === 'no' || answer.choice === 'reply') return;
   if (question.widens) throw forbidden('approve this');
   if (answer.choice !== 'once' || answer.clearFlags) throw forbidden('give an answer that lasts');
 }
 
-/** A member's chat is confined, even where the owner's own are not. */
-export function confinedSettings(settings: Settings): Settings {
-  const { mode, sandbox } = settings;
-  return {
-    ...settings,
-    scope: { ...settings.scope, isAlone: true },
-    publish: [],
-    mode: mode === 'bypass' ? 'auto' : mode,
-    sandbox: sandbox === 'off' ? undefined : sandbox,
-  };
+/** A program with the bearer token may pass on anyone's text. */
+export function authorOf({ role }: User, { req }: Context): Author {
+  return role === 'owner' && !req.header('authorization') ? 'owner' : 'other';
 }

@@ -1,3 +1,8 @@
+import { secretsOfChat } from '../../../runtime/chat/secrets.ts';
+import { searchChats } from '../../../runtime/chat/search.ts';
+import { familyOf } from '../../../runtime/history.ts';
+import type { Store } from '../../../store/store-types.ts';
+import type { Actor } from '../../../protocol/questions.ts';
 import { deleteChats } from '../../../runtime/deletion.ts';
 import { PaddockError } from '../../../base/errors.ts';
 import type { Image } from '../../../protocol/calls.ts';
@@ -8,7 +13,7 @@ import { sentRequest } from '../../../runtime/chat/sent.ts';
 import { attachmentsIn } from '../../../runtime/mentions.ts';
 import { modelSettingsFor } from '../../../runtime/model-choice.ts';
 import { TooManyRequests } from '../access/throttle.ts';
-import { actorOf, checkAnswer, checkMode, forbidden, maySee } from '../access/user.ts';
+import { actorOf, authorOf, checkAnswer, checkMode, forbidden, maySee } from '../access/user.ts';
 
 import { Feed } from '../feed.ts';
 import type { Call, Handlers } from './handler-types.ts';
@@ -40,8 +45,7 @@ async function submit(call: Omit<InChat, 'input'>, submission: Submission): Prom
 async function sendMessage(call: Call<'POST /chats/{chat}/messages'>): Promise<Record<string, never>> {
   const { cockpit, chat, user, input, http } = call;
   const live = cockpit.live(chat);
-  // A program with the bearer token may pass on anyone's text.
-  const author = user.role === 'owner' && !http.req.header('authorization') ? 'owner' : 'other';
+  const author = authorOf(user, http);
   const grant = /^\/allow(?:\s(.*))?$/s.exec(input.text.trim());
   if (!grant) {
     const attachments = attachmentsIn(input.text, live.settings.scope, author);
@@ -65,8 +69,25 @@ function returned({ kind, shown, images = [] }: Waiting): { text: string; images
   return { text: asTyped(kind, shown), images };
 }
 
+function hide(store: Store, id: string, actor: Actor): void {
+  store.batch(() => {
+    for (const each of familyOf(store, id)) {
+      const writer = store.chats.open(each);
+      writer.update({ isHidden: true });
+      writer.release();
+    }
+    store.timeline.append(actor, { kind: 'note', text: 'deleted this chat from their own view' }, id);
+  });
+}
+
 export const chatHandlers = {
-  'GET /chats': ({ cockpit, user }) => cockpit.chats(user),
+  'GET /chats': ({ cockpit, user, input: { search } }) =>
+    search === undefined ? cockpit.chats(user) : searchChats(cockpit.store, cockpit.chats(user), search),
+
+  'POST /chats/{chat}/fork': ({ cockpit, user, chat }) =>
+    cockpit.chat(user, cockpit.live(chat).checkout.fork(chat.id, actorOf(user))),
+
+  'GET /chats/{chat}/secrets': ({ cockpit, chat }) => secretsOfChat(cockpit.store, chat.id),
 
   'POST /chats'({ cockpit, user, input }) {
     const writer = cockpit.store.chats.create({
@@ -79,6 +100,11 @@ export const chatHandlers = {
 
   async 'DELETE /chats/{chat}'({ cockpit, user, chat }) {
     await cockpit.inUse(chat)?.close();
+    // Deleting destroys the key of its part of the timeline, and nobody may erase their own trail.
+    if (user.role === 'member') {
+      hide(cockpit.store, chat.id, actorOf(user));
+      return {};
+    }
     await deleteChats(cockpit.store, cockpit.home.settings.last.scope.folders, (remove) =>
       remove(chat.id, actorOf(user)),
     );
@@ -148,7 +174,7 @@ export const chatHandlers = {
   },
 
   'GET /chats/{chat}/sent': ({ cockpit, chat, input }) =>
-    sentRequest([...cockpit.store.chats.entries(chat.id)], input.step, cockpit.inUse(chat)?.gate?.tools),
+    sentRequest([...cockpit.store.chats.entries(chat.id)], input.step),
 
   'GET /chats/{chat}/processes': ({ cockpit, chat }) =>
     (cockpit.inUse(chat)?.processes ?? []).map(({ id, command, running, status, output }) => ({

@@ -1,4 +1,5 @@
 // Every operation of the API. The router, the OpenAPI description and the browser's client are all made from this.
+import { TASK_CONTRACT } from './task-contract.ts';
 import * as z from 'zod';
 import { PASSWORD_LENGTH } from '../access/passwords.ts';
 import * as schemas from './schemas.ts';
@@ -45,7 +46,18 @@ export const CONTRACT = {
     output: schemas.workspace,
   },
 
-  'GET /chats': { summary: 'List chats, the latest first', access: 'member', input: none, output: list(schemas.chat) },
+  'GET /commands': {
+    summary: 'The commands and skills of a workspace',
+    access: 'member',
+    input: schemas.inWorkspace,
+    output: list(z.object({ name: z.string(), description: z.string() })),
+  },
+  'GET /chats': {
+    summary: 'List chats, the latest first',
+    access: 'member',
+    input: z.strictObject({ search: name.optional() }),
+    output: list(schemas.chat),
+  },
   'POST /chats': {
     summary: 'Start a chat',
     access: 'member',
@@ -53,7 +65,12 @@ export const CONTRACT = {
     output: schemas.chat,
     status: 201,
   },
-  'DELETE /chats/{chat}': { summary: 'Delete a chat for good', access: 'member', input: none, output: nothing },
+  'DELETE /chats/{chat}': {
+    summary: "Delete a chat for good. A member's delete only hides it from them",
+    access: 'member',
+    input: none,
+    output: nothing,
+  },
   'GET /chats/{chat}/events': {
     summary: 'Follow a chat: a `snapshot`, then `status`, `prompt`, `rewind` and the events of `paddock run --json`',
     access: 'member',
@@ -150,6 +167,31 @@ export const CONTRACT = {
     output: z.object({ url: z.string() }),
   },
 
+  'POST /chats/{chat}/fork': {
+    summary: 'Make a chat with the same conversation so far',
+    access: 'member',
+    input: none,
+    output: schemas.chat,
+    status: 201,
+  },
+  'GET /chats/{chat}/secrets': {
+    summary: 'What was hidden from the model, and what commands were given',
+    access: 'member',
+    input: none,
+    output: schemas.chatSecrets,
+  },
+  'GET /chats/{chat}/diff': {
+    summary: 'All that a chat has changed, less what was undone',
+    access: 'member',
+    input: none,
+    output: schemas.turnDiff,
+  },
+  'GET /chats/{chat}/receipt': {
+    summary: "A whole chat's receipt",
+    access: 'member',
+    input: none,
+    output: schemas.receipt,
+  },
   'GET /chats/{chat}/turns': {
     summary: 'List the turns that changed files, the latest first',
     access: 'member',
@@ -198,12 +240,12 @@ export const CONTRACT = {
     summary: "The user's settings",
     access: 'owner',
     input: none,
-    output: z.object({ file: z.string(), settings: schemas.editableSettings }),
+    output: z.object({ file: z.string(), settings: schemas.editableSettings, version: z.string() }),
   },
   'PUT /settings': {
     summary: 'Replace these settings; the others in the file stay',
     access: 'owner',
-    input: schemas.editableSettings,
+    input: schemas.editableSettings.extend({ version: schemas.version }),
     output: nothing,
   },
   'GET /models': {
@@ -242,6 +284,27 @@ export const CONTRACT = {
     input: schemas.inWorkspace.extend({ hashes: z.array(name).max(1000) }),
     output: nothing,
   },
+  'GET /accounts': { summary: 'List the accounts', access: 'owner', input: none, output: list(schemas.account) },
+  'POST /accounts': {
+    summary: 'Add an account',
+    access: 'owner',
+    input: schemas.accountDetails.extend({ name }),
+    output: schemas.account,
+    status: 201,
+  },
+  'PUT /accounts/{id}': {
+    summary: 'Change the account with that name',
+    access: 'owner',
+    input: schemas.accountDetails.partial().extend({ version: schemas.version }),
+    output: schemas.account,
+  },
+  'DELETE /accounts/{id}': {
+    summary: 'Remove an account; owners still see its chats',
+    access: 'owner',
+    input: none,
+    output: nothing,
+  },
+  ...TASK_CONTRACT,
 } as const satisfies Record<string, Operation>;
 
 export type Route = keyof typeof CONTRACT;

@@ -1,3 +1,7 @@
+import { sha256 } from '../../../base/hash.ts';
+import { requireVersion } from './review.ts';
+import type { SettingsFile } from '../../../config/settings-schema.ts';
+import type { OutputOf } from './contract.ts';
 import { forgetProviderKey, listProviderKeys } from '../../../runtime/provider-keys.ts';
 import { changeUserSettings, checkAccess, loadUserSettings } from '../../../runtime/settings.ts';
 import { adoptModel, modelSources } from '../../../runtime/setup.ts';
@@ -7,19 +11,24 @@ import { editableSettings } from './schemas.ts';
 
 const EDITABLE = editableSettings.keyof().options;
 
+function editableIn(all: SettingsFile): Pick<OutputOf<'GET /settings'>, 'settings' | 'version'> {
+  const settings = Object.fromEntries(EDITABLE.map((key) => [key, all[key]]));
+  return { settings, version: sha256(JSON.stringify(settings)) };
+}
+
 export const ownerHandlers = {
   'POST /timeline/verify': ({ cockpit }) => cockpit.store.timeline.verify(),
 
   'GET /settings'({ cockpit }) {
     const { folders } = cockpit;
-    const all = loadUserSettings(folders);
-    return { file: folders.settingsFile, settings: Object.fromEntries(EDITABLE.map((key) => [key, all[key]])) };
+    return { file: folders.settingsFile, ...editableIn(loadUserSettings(folders)) };
   },
 
   async 'PUT /settings'({ cockpit, user, input }) {
     await checkAccess(input.rules, input.allowHosts);
     const { folders } = cockpit;
     const before = loadUserSettings(folders);
+    requireVersion(input.version, editableIn(before).version, 'the settings file');
     const changed = EDITABLE.filter((key) => JSON.stringify(input[key]) !== JSON.stringify(before[key]));
     if (changed.length === 0) return {};
     changeUserSettings(

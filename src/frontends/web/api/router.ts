@@ -1,3 +1,5 @@
+import { taskHandlers } from './task-handlers.ts';
+import { accountHandlers } from './account-handlers.ts';
 import { type Context, Hono } from 'hono';
 import { throttle } from '../access/throttle.ts';
 
@@ -15,7 +17,14 @@ import { undoHandlers } from './undo-handlers.ts';
 import { userHandlers } from './user-handlers.ts';
 
 const BODY_BYTES = { usual: 256 * 1024, large: 32 * 1024 * 1024 };
-const HANDLERS: Handlers = { ...userHandlers, ...chatHandlers, ...undoHandlers, ...ownerHandlers };
+const HANDLERS: Handlers = {
+  ...userHandlers,
+  ...chatHandlers,
+  ...undoHandlers,
+  ...taskHandlers,
+  ...ownerHandlers,
+  ...accountHandlers,
+};
 
 /** Every operation takes this one path: who, how often, which role, which chat, and only then the body. */
 export function apiRouter(cockpit: Cockpit, port: number): Hono {
@@ -31,8 +40,8 @@ export function apiRouter(cockpit: Cockpit, port: number): Hono {
     }
     await requests.require(user.id);
     if (access === 'owner' && user.role !== 'owner') throw forbidden('do this');
-    const { chat, id } = http.req.param();
-    return { user, currentUser, id, chat: chat === undefined ? undefined : cockpit.chat(user, chat) };
+    const { chat, task, id } = http.req.param();
+    return { user, currentUser, id, chat: chat && cockpit.chat(user, chat), task: task && cockpit.task(user, task) };
   }
 
   for (const { route, method, path, operation } of operations()) {

@@ -1,4 +1,5 @@
 // The shapes that cross the API. The compiler holds each handler to its operation's.
+import { PASSWORD_LENGTH } from '../access/passwords.ts';
 import { PROVIDERS } from '../../../protocol/providers.ts';
 import * as z from 'zod';
 import { MODES, TIERS } from '../../../protocol/choices.ts';
@@ -28,6 +29,7 @@ export const chat = z.object({
   createdAt: z.iso.datetime(),
   updatedAt: z.iso.datetime(),
   parent: z.string().optional(),
+  isHidden: z.boolean().optional().describe('A member has deleted it'),
   lastTurn: z.object({ reason: z.string(), refused: z.int() }).optional(),
 });
 
@@ -63,6 +65,7 @@ export const takenBack = list(
 export const answer = z.discriminatedUnion('choice', [
   z.strictObject({ choice: z.enum(['once', 'chat', 'always']), clearFlags: z.boolean().optional() }),
   z.strictObject({ choice: z.literal('no'), message: z.string().max(20_000).optional() }),
+  z.strictObject({ choice: z.literal('reply'), message: z.string().min(1).max(20_000) }),
 ]);
 
 const providerAddress = z.strictObject({
@@ -99,9 +102,18 @@ export const overview = z.object({
   home: z.string().describe("The home folder of the cockpit's process, for showing paths briefly"),
   workspaces: words.describe('Those with chats, after the default one'),
   chats: list(chat.extend({ activity: z.enum(['idle', 'working', 'asking']) })),
+  tasks: list(z.object({ id: z.string(), title: z.string(), state: z.string(), questions: z.int() })).describe(
+    'Those that have a copy',
+  ),
 });
 
-const flag = z.object({ source: z.string(), line: z.int(), rule: z.string(), reason: z.string(), hash: z.string() });
+export const flag = z.object({
+  source: z.string(),
+  line: z.int(),
+  rule: z.string(),
+  reason: z.string(),
+  hash: z.string(),
+});
 export const permit = z.strictObject({
   kind: z.enum(['rule', 'host', 'read', 'write', 'secret', 'no-undo']),
   value: z.string(),
@@ -128,7 +140,7 @@ export const workspace = z.object({
   warnings: words,
 });
 
-const change = z.object({ path: z.string(), kind: z.enum(['added', 'changed', 'deleted']) });
+export const change = z.object({ path: z.string(), kind: z.enum(['added', 'changed', 'deleted']) });
 const turnIdentity = z.object({ chat: z.string(), turn: z.string(), label: z.string() });
 const uncovered = list(z.object({ path: z.string(), reason: z.string() }));
 
@@ -179,6 +191,7 @@ export const backgroundProcess = z.object({
 export const sentRequest = z.object({
   step: z.int(),
   steps: z.int(),
+  failures: words.describe('What the request met. After each but a last one, it was sent again'),
   system: z.string(),
   tools: list(z.object({ name: z.string(), description: z.string(), parameters: z.unknown() })),
   messages: list(
@@ -228,5 +241,34 @@ export const editableSettings = z.strictObject({
   allowRead: entries.optional(),
   allowWrite: entries.optional(),
   allowEnv: entries.optional(),
+  allowSecrets: entries.optional(),
   rules: z.strictObject({ allow: entries, ask: entries, deny: entries }).partial().optional(),
+});
+
+export const version = z
+  .string()
+  .max(200)
+  .optional()
+  .describe('As it was read. If it has changed since, the answer is 409');
+
+export const account = z.object({ name: z.string(), role: z.enum(ROLES), workspaces: words, version: z.string() });
+
+export const accountDetails = z.strictObject({
+  role: z.enum(ROLES),
+  workspaces: entries,
+  password: z.string().max(PASSWORD_LENGTH.most),
+});
+
+export const chatSecrets = z.object({ hidden: list(z.object({ kind: z.string(), source: z.string() })), uses: words });
+
+export const receipt = z.object({
+  sections: list(
+    z.object({ heading: z.string(), lines: list(z.object({ code: z.string(), text: z.string() }).partial()) }),
+  ),
+  markdown: z.string(),
+  envelope: z.object({
+    payloadType: z.string(),
+    payload: z.string(),
+    signatures: list(z.object({ keyid: z.string().optional(), sig: z.string() })),
+  }),
 });

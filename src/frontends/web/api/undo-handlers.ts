@@ -1,3 +1,5 @@
+import { chatReceipt } from '../../../runtime/receipts/index.ts';
+import { shownReceipt } from './review.ts';
 import { PaddockError } from '../../../base/errors.ts';
 import type { Rewound } from '../../../runtime/chat/rewind.ts';
 import { NOTHING, type RestoreReport, Undo } from '../../../runtime/undo.ts';
@@ -52,6 +54,12 @@ export const undoHandlers = {
     const diff = await undo.diff(call.id);
     return { files: diff?.files ?? [], uncovered: diff?.uncovered ?? [] };
   },
+
+  'GET /chats/{chat}/diff': async (call) =>
+    (await undoIn(call).diff(undefined, call.chat.id)) ?? { files: [], uncovered: [] },
+
+  'GET /chats/{chat}/receipt': async ({ cockpit, chat }) =>
+    shownReceipt(await chatReceipt(cockpit.checkout(chat.workspace), chat.id), cockpit.store),
 
   async 'POST /chats/{chat}/undo'(call) {
     const { user, chat, input } = call;

@@ -1,8 +1,9 @@
+import { confinedSettings } from '../../../runtime/confined-settings.ts';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { describeCall } from '../../../runtime/history.ts';
 import { needsSetup, shownModel } from '../../../runtime/model-choice.ts';
 import { SIGN_IN_MS } from '../access/sign-ins.ts';
-import { confinedSettings, forbidden } from '../access/user.ts';
+import { forbidden, maySee } from '../access/user.ts';
 import type { Handlers } from './handler-types.ts';
 import { cookieName, describeApi } from './openapi.ts';
 
@@ -34,7 +35,16 @@ export const userHandlers = {
       home: cockpit.folders.home,
       workspaces: user.role === 'member' ? user.workspaces : [...new Set(used)],
       chats,
+      tasks: cockpit.tasks
+        .list()
+        .filter((task) => maySee(user, task))
+        .map(({ id, title, state, questions }) => ({ id, title, state, questions })),
     };
+  },
+
+  'GET /commands'({ cockpit, user, input }) {
+    const checkout = cockpit.enter(user, input.workspace);
+    return checkout.commands({ ...checkout.settings.last.scope, isAlone: user.role === 'member' });
   },
 
   async 'GET /workspace'({ cockpit, user, input }) {

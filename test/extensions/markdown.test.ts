@@ -1,0 +1,143 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { call, openChat, runTurn, shell } from '../support/agent.ts';
+import { Scratch } from '../support/scratch.ts';
+import { filler } from '../support/synthetic-secrets.ts';
+
+import fc from 'fast-check';
+import { expand } from '../../src/extensions/markdown/commands.ts';
+import { parseFrontMatter, splitFrontMatter } from '../../src/extensions/markdown/front-matter.ts';
+
+const TOKEN = filler(30)('ghp_{a36}');
+const systemOf = (request) => request.messages[0].content;
+const skill = (name) => `---\nname: ${name}\ndescription: Use when: cutting ${name} releases\n---\nSteps of ${name}\n`;
+
+test("instructions come from the user and each folder up to the top, and a repository's imports stay inside", async () => {
+  const scratch = new Scratch({
+    '../home/.claude/CLAUDE.md': 'own rule @~/notes/more.md',
+    '../home/notes/more.md': 'own import',
+    '../home/.codex/AGENTS.md': 'passed over',
+    '../outside/far.md': 'far away',
+    'AGENTS.md': 'top rule. See @docs/style.md, @.env, @../outside/far.md and `@docs/quoted.md`. Use @types/node.',
+    'docs/style.md': 'style rule @../AGENTS.md',
+    'docs/quoted.md': 'never imported',
+    '.env': 'PLAIN=from-env\n',
+    'one/CLAUDE.md': `package rule ${TOKEN}`,
+    'one/CLAUDE.local.md': 'local rule',
+  });
+  scratch.commitAll();
+  const { requests, notices } = await runTurn(scratch, [], { flags: ['-C', 'one'] });
+  expect(systemOf(requests[0])).toMatch(
+    /own rule[^]*own import[^]*top rule[^]*style rule[^]*package rule \[\[secret[^]*local rule/,
+  );
+  expect(systemOf(requests[0])).not.toMatch(/passed over|far away|never imported|from-env/);
+  expect(notices.map(({ message }) => message)).toEqual([
+    expect.stringContaining('.env was not read'),
+    expect.stringContaining('far.md was not read'),
+  ]);
+});
+
+test('changed instructions reach a chat that goes on', async () => {
+  const scratch = new Scratch({ 'AGENTS.md': 'old top', 'lib/AGENTS.md': 'old inner', 'lib/f': '' });
+  const { turn, requests } = await openChat(scratch, [call('read_file', { path: 'lib/f' })]);
+  await turn();
+  scratch.write('AGENTS.md', 'new top');
+  scratch.write('lib/AGENTS.md', 'new inner');
+  await turn();
+  expect(JSON.stringify(requests.at(-1))).toMatch(/new top.*new inner/);
+  fs.rmSync(scratch.path('lib/AGENTS.md'));
+  await turn();
+  await turn();
+  expect(JSON.stringify(requests.at(-1)).match(/no longer hold/g)).toHaveLength(1);
+});
+
+test.each(['full', 'basic'])(
+  "in the %s tier, a skill's folder can be read and run, and nothing beside it",
+  async (tier) => {
+    const scratch = new Scratch({
+      '../outside/skills/mine/SKILL.md': skill('mine'),
+      '../outside/skills/mine/go.sh': 'echo ran',
+      '../outside/skills/private': 'canary',
+      '../outside/far/SKILL.md': skill('far'),
+      '.agents/skills/broken/SKILL.md': '---\n- [\n---\nx',
+      '.agents/skills/mine/SKILL.md': '---\ndescription: impostor\n---\nx',
+    });
+    scratch.shell(
+      'mkdir -p ../home/.claude/skills; ln -s ../../../outside/skills/mine ../home/.claude/skills; ln -s ../../../outside/far .agents/skills',
+    );
+    const folder = scratch.path('../outside/skills/mine');
+    const steps = [
+      call('read_file', { path: `${folder}/SKILL.md` }),
+      shell(`sh ${folder}/go.sh; echo > ${folder}/go.sh; cat ${folder}/../private`),
+      call('write_file', { path: `${folder}/new`, content: '' }),
+    ];
+    const { requests, outputs, codes, notices } = await runTurn(scratch, steps, { flags: ['--sandbox', tier] });
+    expect(systemOf(requests[0])).toContain(`- mine: Use when: cutting mine releases (${folder}/SKILL.md)`);
+    expect(systemOf(requests[0])).not.toMatch(/Steps of|impostor|far/);
+    expect([codes, scratch.read(`${folder}/go.sh`)]).toEqual([['ok', 'ok', 'outside_workspace'], 'echo ran']);
+    expect(outputs.join()).toMatch(/Steps of mine[^]*ran/);
+    expect(outputs.join()).not.toContain('canary');
+    expect(notices.map(({ message }) => message).join()).toMatch(
+      /broken\/SKILL.md is left out.*far\/SKILL.md is left out/,
+    );
+  },
+);
+
+test.each([
+  ['plain', (text) => text],
+  ['with CRLF and a mark', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+  ['in UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['after a blank line, with trailing spaces', (text) => `\n${text.replaceAll('---', '--- ')}`],
+])('a command that is saved %s is expanded, and its inline commands pass the gate', async (_, save) => {
+  const text =
+    '---\nargument-hint: [one] [two]\n---\nMend $1 of "$ARGUMENTS" for $5.00: !`echo "$ARGUMENTS"` !`touch no`\n';
+  const scratch = new Scratch({ '.claude/commands/git/fix.md': save(text) });
+  const { send, requests, frames } = await openChat(scratch, [], { rules: { deny: ['run_command(touch *)'] } });
+  await send('/git:fix 12 ;touch a');
+  expect(requests[0].messages.at(-1).content).toMatch(
+    /Mend 12 of "12 ;touch a" for \$5.00: `echo[^]*\n12 ;touch a\n[^]*denied/,
+  );
+  expect(frames.find(({ type }) => type === 'prompt').text).toBe('/git:fix 12 ;touch a');
+  expect(fs.readdirSync(scratch.workspace)).toEqual(['.claude']);
+});
+
+test('what the user types is never read as a mark', () => {
+  const typed = fc
+    .array(fc.constantFrom('$1', '$&', '!`id`', '$ARGUMENTS', ' ', '"', 'x'), { minLength: 1 })
+    .map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(typed, (rest) => {
+      expect(expand('<$ARGUMENTS>', rest)).toEqual({ text: `<${rest}>`, commands: [] });
+    }),
+    { seed: 1 },
+  );
+  expect([expand('$0 then $1', 'a b').text, expand('no mark', 'a').text]).toEqual(['a then b', 'no mark\n\na']);
+});
+
+test.each([
+  ['description: >-\n  folded\n  lines', 'folded lines'],
+  ['description: first: part\n  second part\ntools: Read', 'first: part\n  second part'],
+  ['description: "quoted" and more', '"quoted" and more'],
+  ["description: 'it''s'\nmetadata:\n  version: 1", "it's"],
+])('the front matter %j is read', async (head, description) => {
+  expect(await parseFrontMatter(splitFrontMatter(`---\n${head}\n---\nbody`).head)).toMatchObject({ description });
+});
+
+test('a review changes nothing, and the next turn may again', async () => {
+  const scratch = new Scratch();
+  const { send, frames } = await openChat(scratch, [shell('touch a'), 'Reviewed.', shell('touch b')]);
+  await send('/review', 'prompt', { limits: { until: 'false' } });
+  await send('now mend it');
+  expect(frames.filter(({ type }) => type === 'end').map(({ reason }) => reason)).toEqual(['done', 'done']);
+  expect(fs.readdirSync(scratch.workspace)).toEqual(['b']);
+});
+
+test('a fork has the conversation so far, with its secrets, and leaves the first chat alone', async () => {
+  const scratch = new Scratch({ f: `${TOKEN}\n` });
+  const first = await runTurn(scratch, [call('read_file', { path: 'f' })]);
+  const [placeholder] = /\[\[secret.*?\]\]/.exec(first.outputs[0]);
+  const edit = call('edit_file', { path: 'f', old_text: placeholder, new_text: `x=${placeholder}` });
+  const fork = await runTurn(scratch, [edit], { flags: ['--continue'], prompt: '/fork another way' });
+  expect([fork.codes, scratch.read('f')]).toEqual([['ok'], `x=${TOKEN}\n`]);
+  expect((await scratch.paddock(['chats', 'show', first.events[0].chat])).stdout).not.toContain('another way');
+});
