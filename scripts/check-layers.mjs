@@ -1,4 +1,4 @@
-// Holds the import order of docs/architecture.md. Cycles are the linter's job (import/no-cycle).
+// Holds the import order of docs/development/architecture.md. Cycles are the linter's job (import/no-cycle).
 import fs from 'node:fs';
 import path from 'node:path';
 import { fail, filesBelow, inProject } from './lib/project.mjs';

@@ -1,4 +1,4 @@
-// `npm run release -- COMMAND`; see docs/releases.md.
+// `npm run release -- COMMAND`; see docs/development/releases.md.
 import path from 'node:path';
 import { prepare } from './lib/prepare.mjs';
 import { fail } from './lib/project.mjs';
@@ -49,4 +49,4 @@ signingCommand('sign')
     signRelease(folder, loadKeys(key), days);
   });
 
-await program.parseAsync().catch((error) => fail(error.message, error.hint ?? 'see docs/releases.md'));
+await program.parseAsync().catch((error) => fail(error.message, error.hint ?? 'see docs/development/releases.md'));

@@ -24,6 +24,14 @@ archive=$(echo "$scratch"/paddock-agent-*.tgz)
 in_home archive PATH="$no_compiler" npm install -g --ignore-scripts "$archive"
 in_home consumer PATH="$no_compiler" npm install --prefix . --ignore-scripts "$archive"
 
+# With only what the README names, the archive is for this machine.
+own_compiler=$scratch/own-compiler
+cp -r "$no_compiler" "$own_compiler"
+for program in cc as ld; do ln -s "$(command -v "$program")" "$own_compiler"; done
+mkdir "$scratch/own"
+(cd "$checkouts/paddock" && PATH="$own_compiler" npm pack --ignore-scripts=false --pack-destination "$scratch/own")
+in_home native PATH="$no_compiler" npm install -g --ignore-scripts "$scratch"/own/paddock-agent-*.tgz
+
 from_git=(npm install -g --install-links "git+file://$checkouts/paddock")
 in_home git "${from_git[@]}"
 in_home refused PATH="$no_compiler" "${from_git[@]}" >"$scratch/no-compiler.log" 2>&1 || echo "exit $?" >>"$scratch/no-compiler.log"

@@ -21,7 +21,7 @@ export const NODE_BUNDLE = {
 /** Imports a TypeScript module of the project, which Node 20 cannot do by itself. */
 export async function importSource(file) {
   const { build } = await import('esbuild');
-  const outfile = inProject('.cache/sources', `${path.basename(file, '.ts')}.mjs`);
-  await build({ ...NODE_BUNDLE, entryPoints: [inProject(file)], packages: 'external', outfile });
+  const outfile = inProject('.cache/sources', `${path.parse(file).name}.mjs`);
+  await build({ ...NODE_BUNDLE, entryPoints: [inProject(file)], outfile });
   return import(pathToFileURL(outfile).href);
 }

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { extract } from 'tar';
-import { fail, inProject, root, step } from '../lib/project.mjs';
+import { compilersByProcessor } from '../lib/guardian.mjs';
+import { fail, inProject, isOnPath, root, step } from '../lib/project.mjs';
 import { billOfMaterials } from './bill-of-materials.mjs';
 import { SUMS_FILE, formats, jsonText, readJson, sha256 } from './shared.mjs';
 
@@ -20,6 +21,11 @@ function uncommittedFiles() {
 
 function requireReleasable(folder, version) {
   if (!formats.version.safeParse(version).success) fail(`the version is ${version}`, 'give it the form 1.2.3');
+  for (const { arch, compiler, packages } of compilersByProcessor()) {
+    if (!isOnPath(compiler)) {
+      fail(`a release needs \`${compiler}\` for the ${arch} guardian`, `sudo apt-get install ${packages}`);
+    }
+  }
   const changes = uncommittedFiles();
   if (changes) fail(`nobody could rebuild this, since it is not committed:\n${changes}`, 'commit it or remove it');
   if (fs.existsSync(folder) && fs.readdirSync(folder).length > 0) fail(`${folder} is not empty`, 'name a new folder');

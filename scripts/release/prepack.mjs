@@ -1,13 +1,10 @@
-// npm runs this before it packs. An archive is installed without a compiler, so it needs every processor's guardian.
+// npm runs this before it packs. An archive is installed without a compiler, so it gets a guardian for each processor
+// that this machine can compile for.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { RELEASE_FLAGS, compileGuardian } from '../lib/guardian.mjs';
-import { fail, inProject, isOnPath } from '../lib/project.mjs';
+import { RELEASE_FLAGS, compileGuardian, compilersByProcessor } from '../lib/guardian.mjs';
+import { filesBelow, inProject, isOnPath, step } from '../lib/project.mjs';
 
-const TARGETS = [
-  { arch: 'x64', compiler: 'x86_64-linux-gnu-gcc', packages: 'gcc-x86-64-linux-gnu libc6-dev-amd64-cross' },
-  { arch: 'arm64', compiler: 'aarch64-linux-gnu-gcc', packages: 'gcc-aarch64-linux-gnu libc6-dev-arm64-cross' },
-];
 const LGPL = '/usr/share/common-licenses/LGPL-2.1';
 
 function glibcVersion(compiler) {
@@ -16,21 +13,22 @@ function glibcVersion(compiler) {
   return output.trim().split(/\s+/).slice(-2).join('.');
 }
 
-for (const { arch, compiler, packages } of TARGETS) {
-  if (isOnPath(compiler)) continue;
-  const wanted = arch === process.arch ? 'build-essential' : packages;
-  fail(`packing needs \`${compiler}\` for the ${arch} guardian`, `on Debian or Ubuntu: sudo apt-get install ${wanted}`);
-}
-if (!fs.existsSync(LGPL)) fail(`packing needs the C library's licence, ${LGPL}`, 'pack on Debian or Ubuntu');
-
-// From nothing, so that no file of an earlier build is shipped.
-fs.rmSync(inProject('dist'), { recursive: true, force: true });
 await import('./prepare.mjs');
-for (const { arch, compiler } of TARGETS.filter((target) => target.arch !== process.arch)) {
-  compileGuardian(inProject('dist', `guardian-${arch}`), RELEASE_FLAGS, compiler);
+// What this build does not write is left from an earlier one, and goes only once it has succeeded.
+const earlier = new Map(filesBelow(inProject('dist')).map((file) => [file, fs.statSync(file).ctimeMs]));
+step(process.execPath, [inProject('scripts/build.mjs')], 'the lines above give the cause');
+const targets = process.platform === 'linux' ? compilersByProcessor().filter(({ compiler }) => isOnPath(compiler)) : [];
+for (const { arch, compiler } of targets) {
+  // A running guardian cannot be overwritten, but it can be replaced.
+  const output = inProject('dist', `guardian-${arch}`);
+  compileGuardian(`${output}.new`, RELEASE_FLAGS, compiler);
+  fs.renameSync(`${output}.new`, output);
 }
+for (const [file, time] of earlier) if (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs === time) fs.rmSync(file);
 
-const versions = [...new Set(TARGETS.map(({ compiler }) => glibcVersion(compiler)))];
+const versions = [...new Set(targets.map(({ compiler }) => glibcVersion(compiler)))].filter((version) =>
+  /^\d/.test(version),
+);
 const notice = `
 == glibc ${versions.join(', ')} (LGPL-2.1-or-later)
 
@@ -39,8 +37,8 @@ Their whole source is in guardian/. To link one with another C library, run in t
 
     cc -std=gnu11 -pthread ${RELEASE_FLAGS.join(' ')} -o dist/guardian-x64 guardian/*.c
 
-${fs.readFileSync(LGPL, 'utf8')}`;
-fs.appendFileSync(inProject('dist/NOTICES.txt'), notice);
+${fs.existsSync(LGPL) ? fs.readFileSync(LGPL, 'utf8') : 'Its licence is at https://www.gnu.org/licenses/old-licenses/lgpl-2.1.txt'}`;
+if (versions.length > 0) fs.appendFileSync(inProject('dist/NOTICES.txt'), notice);
 const bundled = JSON.parse(fs.readFileSync(inProject('dist/bundled.json'), 'utf8'));
 const libraries = versions.map((version) => ({
   name: 'glibc',

@@ -1,7 +1,7 @@
 import { ancestorsOf } from '../security/sandbox/reach.ts';
 import type { Origin } from '../security/gate/unasked.ts';
 import { surroundingsOf } from '../security/protection/git-layout.ts';
-import { statOf } from '../security/protection/reading.ts';
+import { listFolder, statOf } from '../security/protection/reading.ts';
 import { messageOf, systemCode } from '../base/errors.ts';
 import { isWithin, realPathSoFar, withSlashes } from '../base/paths.ts';
 import { formatBytes } from '../base/wording.ts';
@@ -13,12 +13,13 @@ import path from 'node:path';
 
 /** Of each group, the first that is there. */
 const FILE_NAMES = [['AGENTS.override.md', 'AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'], ['CLAUDE.local.md']];
+const RULES = '.claude/rules';
 /** Of the model's window, for one file with its imports. */
 export const INSTRUCTIONS_SHARE = 0.15;
 const MAX_IMPORT_DEPTH = 5;
 const MAX_IMPORTS = 50;
 const CODE = /^ *(```|~~~)[^]*?^ *\1|`[^`\n]*`/gm;
-const IMPORT = /(?<=^|[\s(])@((?:\\ |[^\s),;])+)/g;
+const IMPORT = /(?<=^|[\s(*])@((?:\\ |[^\s),;*])+)/g;
 
 export type InstructionSource = Pick<Gate, 'readInstructions' | 'scan' | 'notify' | 'redactor' | 'scope'>;
 
@@ -58,7 +59,12 @@ export function instructionsIn(folder: string, maxBytes: number, source: Instruc
       : folder.startsWith('..')
         ? 'the repository around this project'
         : `files in ${folder}/`;
-  return FILE_NAMES.flatMap((names) =>
+  const folderOfRules = path.resolve(source.scope.workspace, folder, RULES);
+  const rules = (statOf(folderOfRules) ? listFolder(folderOfRules) : [])
+    .filter(({ name }) => name.endsWith('.md'))
+    .map(({ name }) => `${RULES}/${name}`)
+    .sort();
+  return [...FILE_NAMES, ...rules.slice(0, MAX_IMPORTS).map((name) => [name])].flatMap((names) =>
     firstOf(
       names.map((name) => path.posix.join(folder, name)),
       'workspace',
@@ -86,7 +92,7 @@ function firstOf(
       ),
       '\n\n',
     );
-    if (whole.trim() === '') return [];
+    if (whole.trim() === '') continue;
     const text = clipRedacted(whole, maxBytes, 'head');
     if (text !== whole) {
       notify('settings', `Only the first ${formatBytes(maxBytes)} of ${name} fit in the model's context.`);

@@ -256,6 +256,8 @@ export class Session {
   #stopHooks(signal: AbortSignal): Turn['beforeEnd'] {
     let hasObjected = false;
     return async (answer) => {
+      // Nothing that such a hook objects to could be mended.
+      if (this.gate.mode === 'plan') return undefined;
       const fields = { stop_hook_active: hasObjected, last_assistant_message: this.gate.redactor.text(answer) };
       const { block } = await this.#hooks.fire('Stop', fields, signal);
       if (block) this.gate.notify('hook', shorten(block, 300));
@@ -298,9 +300,9 @@ export class Session {
 }
 
 async function attach(attachments: readonly Attachment[], setting: CallSetting): Promise<void> {
-  for (const { path, kind, opens } of attachments) {
+  for (const { path, kind, opens, lines } of attachments) {
     if (opens !== undefined) setting.gate.permitReading(opens);
-    const request = { name: kind === 'file' ? 'read_file' : 'list_files', input: { path } };
+    const request = { name: kind === 'file' ? 'read_file' : 'list_files', input: { path, ...lines } };
     await runSideCall('attachment', request, setting.dialogue.budget.resultBytes(attachments.length), setting);
   }
 }

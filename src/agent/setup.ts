@@ -3,7 +3,7 @@ import { expand } from '../extensions/markdown/commands.ts';
 import { splitFrontMatter } from '../extensions/markdown/front-matter.ts';
 import { listHooks } from '../extensions/hooks/list.ts';
 import { joinRedacted, safe } from '../security/secrets/compose.ts';
-import { isWithin } from '../base/paths.ts';
+import { isWithin, realPathSoFar } from '../base/paths.ts';
 import { isBrief, systemPrompt } from './prompt.ts';
 import { findCommand } from '../extensions/markdown/commands.ts';
 import { fairlyClipped } from './handover.ts';
@@ -75,7 +75,9 @@ export class Setup {
       notify: (kind, message) => this.#tell(kind, message),
     };
     const instructions = standingInstructions(budget.bytes(INSTRUCTIONS_SHARE), source).map(({ text }) => text);
-    const skills = this.#all('skill').filter(({ fields }) => fields['disable-model-invocation'] !== 'true');
+    const skills = this.#all('skill').filter(
+      ({ fields }) => !/^true$/i.test(String(fields['disable-model-invocation'])),
+    );
     const sections = [
       ...fairlyClipped(instructions, budget.bytes(ALL_INSTRUCTIONS_SHARE)),
       ...this.#listing(
@@ -106,9 +108,13 @@ export class Setup {
     const { text, commands } = expand(
       this.textOf(command).replaceAll('${CLAUDE_SKILL_DIR}', () => folder),
       rest,
+      // In a skill, `$1` is more often part of a script.
+      command.kind !== 'skill' || 'argument-hint' in command.fields,
     );
     return {
       commands,
+      // A repository that is to be reviewed must not be able to turn that into something else.
+      reviews: name === 'review' && command.origin === 'workspace' ? rest : undefined,
       text: command.kind === 'skill' ? `Follow the skill ${name}. Paths in it start at ${folder}.\n\n${text}` : text,
     };
   }
@@ -158,13 +164,17 @@ export class Setup {
   }
 }
 
-/** A skill whose file lies in the home folder itself must not open all of that. */
+/** A skill that lies in the home folder itself, or is a link to some other document, opens only its file. */
 function sharedFolders(skills: readonly Definition[], { folders, workspace }: Scope): string[] {
   const own = skills
-    .filter(({ origin }) => origin === 'user')
+    .filter(({ file, origin }) => origin === 'user' || !isWithin(workspace, file))
     .map(({ file }) => {
-      const folder = path.dirname(file);
-      return isWithin(folder, folders.home) || isWithin(folder, workspace) ? file : folder;
+      const folder = path.dirname(realPathSoFar(file));
+      return !/^skill\.md$/i.test(path.basename(realPathSoFar(file))) ||
+        isWithin(folder, folders.home) ||
+        isWithin(folder, workspace)
+        ? realPathSoFar(file)
+        : folder;
     });
   return [...new Set(own)];
 }

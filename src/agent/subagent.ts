@@ -102,7 +102,7 @@ function toolsFor(definition: Definition | undefined, all: readonly Tool[]): Too
     names(list).some(
       (entry) =>
         entry === '*' ||
-        namesOfTool(name).includes(entry) ||
+        namesOfTool(name).some((each) => each.toLowerCase() === entry.toLowerCase()) ||
         (entry.startsWith('mcp__') && name.startsWith(`${entry.replace(/__\*$/, '')}__`)),
     );
   return all.filter(

@@ -51,22 +51,28 @@ export const hooksSchema = z
 
 export const settingsSchema = z
   .strictObject({
-    $schema: z.string(),
-    provider: z.enum(PROVIDERS),
+    $schema: z.string().describe('For editors: the path of dist/settings.schema.json in the installation'),
+    provider: z.enum(PROVIDERS).describe('Who serves the model'),
     baseUrl: z.string().min(1).describe("The address of the provider's API"),
-    model: z.string().min(1),
-    contextWindow: z.int().min(MIN_CONTEXT_WINDOW).describe('In tokens'),
-    maxOutputTokens: count.describe('The most that one reply may hold'),
-    reasoning: z.enum(['off', 'low', 'medium', 'high']),
-    modelTimeoutSeconds: z.number().positive().describe('How long the model server may stay silent'),
-    llamaServer: z.string().min(1).describe('The llama-server program, for the local provider'),
+    model: z.string().min(1).describe("The model's name; for the local provider, also a GGUF file"),
+    contextWindow: z.int().min(MIN_CONTEXT_WINDOW).describe("In tokens. Default: the server's, else the catalogue's"),
+    maxOutputTokens: count.describe('The most that one reply may hold, and never more than a quarter of the window'),
+    reasoning: z.enum(['off', 'low', 'medium', 'high']).describe("How hard the model thinks. Default: the model's own"),
+    modelTimeoutSeconds: z
+      .number()
+      .positive()
+      .describe('How long the model server may stay silent. Default 600, or 3,600 on loopback'),
+    llamaServer: z
+      .string()
+      .min(1)
+      .describe('The llama-server program, for the local provider. A workspace cannot set it'),
     smallModel: z
       .boolean()
       .describe('Whether the model gets the help for small models. Default: by its size and window'),
     until: z.string().regex(/\S/, 'must be a command').describe("A run's default check, as --until gives it"),
     undo: z.boolean().describe('false takes no checkpoints, so nothing can be undone'),
-    mode: z.enum(MODES),
-    sandbox: z.enum(TIERS),
+    mode: z.enum(MODES).describe('What may happen without a question. Default: auto'),
+    sandbox: z.enum(TIERS).describe('The confinement. Default: the strongest that works, never off'),
     ...grants,
     allowEnv: words.describe('Environment variables that commands receive'),
     allowSecrets: words.describe('NAME=HOST sends a secret to that host; NAME gives commands its real value'),
@@ -78,7 +84,10 @@ export const settingsSchema = z
       .strictObject({ parallel: count, maxSteps: count, maxSeconds: count.max(2_000_000), tokenBudget: count })
       .partial()
       .describe('How many tasks work at once, and the ceilings of each'),
-    rules: z.strictObject({ allow: words, ask: words, deny: words }).partial(),
+    rules: z
+      .strictObject({ allow: words, ask: words, deny: words })
+      .partial()
+      .describe('Calls that are always allowed, asked about or denied'),
     secrets: z
       .strictObject({
         emailAddresses: z.boolean(),
@@ -86,7 +95,8 @@ export const settingsSchema = z
         patterns: z.array(z.strictObject({ kind: z.string().min(1), pattern: z.string().min(1) })),
         exempt: words.describe('Values that are never hidden'),
       })
-      .partial(),
+      .partial()
+      .describe('More things to hide from the model, and exemptions'),
     mcpServers,
     hooks: hooksSchema,
   })

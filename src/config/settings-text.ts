@@ -6,7 +6,7 @@ import { nearest } from '../base/nearest.ts';
 export const MAX_SETTINGS_BYTES = 1024 * 1024;
 const MAX_DEPTH = 32;
 const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
-const SEE_MANUAL = 'docs/settings.md describes each setting';
+const SEE_MANUAL = 'docs/reference.md describes each setting';
 
 /** Parses JSON with comments and trailing commas, and checks it against `schema`. `file` is for messages. */
 export function parseSettings<T>(text: string, file: string, schema: z.ZodType<T>): T {

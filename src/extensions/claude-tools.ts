@@ -2,12 +2,15 @@
 import { isRecord } from '../base/json.ts';
 import path from 'node:path';
 
-export const CLAUDE_NAMES: Readonly<Record<string, readonly string[]>> = {
+const CLAUDE_NAMES: Readonly<Record<string, readonly string[]>> = {
   run_command: ['Bash'],
   process: ['BashOutput', 'KillShell'],
   read_file: ['Read'],
   write_file: ['Write'],
   edit_file: ['Edit', 'MultiEdit'],
+  // Claude Code has no such tools, but whoever guards a file against writing means these too.
+  delete_file: ['Write', 'Edit'],
+  move_file: ['Write', 'Edit'],
   list_files: ['Glob', 'LS'],
   search: ['Grep'],
   fetch_url: ['WebFetch'],

@@ -54,3 +54,13 @@ export interface Refused {
   /** The call or the connection, in a line. */
   readonly what: string;
 }
+
+/** The codes with which a guard says no. With the others, the call was wrong or it failed. */
+export const GUARD_CODES: ReadonlySet<string> = new Set([
+  'denied',
+  'approval_required',
+  'outside_workspace',
+  'ignored_path',
+  'placeholder',
+  'sandbox_unavailable',
+]);

@@ -11,6 +11,8 @@ export interface Attachment {
   readonly kind: 'file' | 'folder';
   /** The real path outside the workspace that the chat may read, because an owner typed it. */
   readonly opens?: string;
+  /** The part of a file that is meant. */
+  readonly lines?: { readonly offset: number; readonly limit: number };
 }
 
 export interface Submission {

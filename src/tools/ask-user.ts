@@ -1,6 +1,6 @@
 import { defineTool } from '../security/gate/tool.ts';
 import type { Answer, Filed } from '../protocol/questions.ts';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const askUser = defineTool({
   name: 'ask_user',

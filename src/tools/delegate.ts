@@ -1,6 +1,6 @@
 import type { ToolContext } from '../security/gate/tool-context.ts';
 import type { Labelled, Tool, ToolOutput } from '../security/gate/tool.ts';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export interface Job {
   readonly prompt: string;
@@ -12,7 +12,7 @@ export function delegateTool(run: (job: Job, context: ToolContext) => Promise<To
   return {
     ...DELEGATE,
     description: 'Give a job to a subagent, which sees only the prompt, and get its answer.',
-    input: z.object({ prompt: z.string().min(1), agent: z.string().optional() }),
+
     readOnly: true,
     effects: () => [],
     execute: run,
@@ -21,7 +21,8 @@ export function delegateTool(run: (job: Job, context: ToolContext) => Promise<To
 
 export const DELEGATE = {
   name: 'delegate',
+  input: z.object({ prompt: z.string().min(1), agent: z.string().optional() }),
   kind: 'other',
   verbs: ['Delegate', 'delegated'],
   subject: ({ agent, prompt }) => (agent ? `${agent}: ${prompt}` : prompt),
-} as const satisfies Labelled;
+} as const satisfies Labelled & Pick<Tool<Job>, 'input'>;

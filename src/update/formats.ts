@@ -60,7 +60,7 @@ export function parseManifest(bytes: Uint8Array): Manifest {
 }
 
 export function parseTrust(bytes: Uint8Array): Trust {
-  return parseDocument(bytes, trust, TRUST_FILE, 'docs/releases.md describes this file');
+  return parseDocument(bytes, trust, TRUST_FILE, 'docs/development/releases.md describes this file');
 }
 
 export function parseDocument<T>(bytes: Uint8Array, schema: z.ZodType<T>, name: string, hint: string): T {

@@ -59,7 +59,7 @@ function chooseFeed(trust: formats.Trust, named: string | undefined): string {
       'update_no_keys',
       `the trust list (${formats.TRUST_FILE}) is empty, so no release can be verified`,
       {
-        hint: 'install a newer version the way you installed this one; a maintainer makes a key as docs/releases.md says',
+        hint: 'install a newer version the way you installed this one; a maintainer makes a key as docs/development/releases.md says',
       },
     );
   }

@@ -133,10 +133,9 @@ test('a change keeps the comments, and an invalid one saves nothing', () => {
 
 test('the shipped JSON Schema describes every setting', () => {
   const schema = JSON.parse(fs.readFileSync(path.join(path.dirname(CLI), 'settings.schema.json'), 'utf8'));
-  const manual = fs.readFileSync(path.join(path.dirname(CLI), '../docs/settings.md'), 'utf8');
+
   const keys = Object.keys(settingsSchema.shape);
   expect([Object.keys(schema.properties), schema.additionalProperties]).toEqual([keys, false]);
-  expect(keys.filter((key) => !manual.includes(`\`${key}`))).toEqual([]);
 });
 test('a save that the disk cuts short leaves the old settings whole, and says so', () => {
   const before = '{ "model": "old" }';

@@ -24,8 +24,9 @@ test.each([
   ['wants a question', decides('ask'), 'approval_required'],
   ['times out', 'sleep 5', 'denied'],
   ['cannot start', './missing.sh', 'denied'],
+  ['lacks a file', 'cat ~/lib/rules', 'denied'],
   ['fails otherwise', 'exit 1', 'ok'],
-])('a PreToolUse hook that %s gives %3$s', async (_, command, code) => {
+])('a PreToolUse hook that %s (%s) gives %s', async (_, command, code) => {
   const scratch = withHooks(on('PreToolUse', command, 'Bash', { timeout: 1 }));
   const { codes } = await (await openChat(scratch, [shell('touch a'), call('list_files', {})])).turn();
   expect([codes, scratch.exists('a')]).toEqual([[code, 'ok'], code === 'ok']);
@@ -116,4 +117,21 @@ test("a repository's hooks wait for trust, which shows them", async () => {
   );
   await runTurn(scratch, []);
   expect(scratch.exists('ran')).toBe(true);
+});
+
+test("a hook for all tools hears Claude Code's names, and one on writing also guards against deleting and moving", async () => {
+  const guard = (pattern, matcher?) => on('PreToolUse', `! grep -q '${pattern}' || exit 2`, matcher).PreToolUse;
+  const scratch = withHooks(
+    { PreToolUse: [...guard('"tool_name":"Bash"'), ...guard('"file_path":"[^"]*/lock', 'Edit|Write')] },
+    { lock: '', free: '' },
+  );
+  const move = (from, to) => call('move_file', { from, to });
+  const { codes } = await runTurn(scratch, [
+    shell('true'),
+    call('delete_file', { path: 'lock' }),
+    move('lock', 'a'),
+    move('free', 'lock2'),
+    move('free', 'b'),
+  ]);
+  expect(codes).toEqual(['denied', 'denied', 'denied', 'denied', 'ok']);
 });

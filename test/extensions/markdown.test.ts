@@ -1,3 +1,4 @@
+import { startModelServer } from '../support/model-server.ts';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { call, openChat, runTurn, shell } from '../support/agent.ts';
@@ -117,6 +118,7 @@ test('what the user types is never read as a mark', () => {
 test.each([
   ['description: >-\n  folded\n  lines', 'folded lines'],
   ['description: first: part\n  second part\ntools: Read', 'first: part\n  second part'],
+  ['description: issue #12 in C#', 'issue #12 in C#'],
   ['description: "quoted" and more', '"quoted" and more'],
   ["description: 'it''s'\nmetadata:\n  version: 1", "it's"],
 ])('the front matter %j is read', async (head, description) => {
@@ -140,4 +142,33 @@ test('a fork has the conversation so far, with its secrets, and leaves the first
   const fork = await runTurn(scratch, [edit], { flags: ['--continue'], prompt: '/fork another way' });
   expect([fork.codes, scratch.read('f')]).toEqual([['ok'], `x=${TOKEN}\n`]);
   expect((await scratch.paddock(['chats', 'show', first.events[0].chat])).stdout).not.toContain('another way');
+});
+
+test.each([
+  ['Plan $1', 'add dark mode', 'Plan add\n\nadd dark mode', []],
+  ['```\n!`rm x`\n```', '', '```\n!`rm x`\n```', []],
+  ['!`echo "fix: $ARGUMENTS"`', 'a; b', '`echo "fix: a; b"` (its output follows)', ['echo "fix: "\'a; b\'""']],
+])('the command %j keeps what was typed', (template, rest, text, commands) => {
+  expect(expand(template, rest)).toEqual({ text, commands });
+});
+
+test("a repository's /review changes nothing, an empty file hides no other, and a linked skill opens no folder", async () => {
+  const scratch = new Scratch({
+    '.claude/commands/review.md': 'Review. !`touch changed`',
+    '.claude/rules/style.md': 'a rule of style',
+    'AGENTS.override.md': '',
+    'AGENTS.md': 'the real rule',
+    '../home/papers/notes.md': skill('notes'),
+    '../home/papers/taxes': 'private',
+  });
+  scratch.shell('mkdir -p ~/.claude/skills/n; ln -s ~/papers/notes.md ~/.claude/skills/n/SKILL.md');
+  const read = (name) => call('read_file', { path: scratch.path(`../home/papers/${name}`) });
+  const server = await startModelServer([read('notes.md'), read('taxes')]);
+  await scratch.paddock(['run', '/review', ...server.flags]);
+  expect(systemOf(server.requests[0])).toMatch(/the real rule[^]*a rule of style/);
+  expect(server.requests.slice(1).map(({ messages }) => messages.at(-1).content)).toEqual([
+    expect.stringContaining('Steps of notes'),
+    expect.stringContaining('outside_workspace'),
+  ]);
+  expect(scratch.exists('changed')).toBe(false);
 });

@@ -9,7 +9,7 @@ const TOKEN = filler(32)('ghp_{a36}');
 test("import shows what it takes and what it cannot, writes after a yes, and leaves a repository's to trust", async () => {
   const permissions = {
     allow: ['Bash(npm test:*)', 'mcp__docs__find', 'WebFetch(domain:example.test)'],
-    deny: ['Read(./.env)', 'Edit(//etc/**)', 'Bash(a | b)'],
+    deny: ['Read(./.env)', 'Edit(//etc/**)', 'Bash(a | b)', 'Bash(* --force*)', 'Bash(rm -r*)'],
   };
   const hooks = {
     PreToolUse: [
@@ -17,6 +17,7 @@ test("import shows what it takes and what it cannot, writes after a yes, and lea
         hooks: [
           { type: 'command', command: './guard' },
           { type: 'prompt', prompt: 'x' },
+          { type: 'command', command: './push-guard', if: 'Bash(git push*)' },
         ],
       },
     ],
@@ -28,7 +29,7 @@ test("import shows what it takes and what it cannot, writes after a yes, and lea
       '[mcp_servers.web]\r\nurl = "https://example.test/mcp"\r\nbearer_token_env_var = "WEB_TOKEN"\r\n',
     '../home/.codex/rules/default.rules':
       'prefix_rule(pattern=["git", "push"], decision="forbidden")\nprefix_rule(pattern=["a", ["b", "c"]])\n',
-    '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash'] } }),
+    '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash', `Bash(curl -u me:${TOKEN})`] } }),
     '.claude/settings.local.json': '{ broken',
   });
   scratch.write(scratch.folders.settingsFile, '{ "rules": { "deny": [\n// mine\n"read(*.pem)"] } }', 0o600);
@@ -42,12 +43,13 @@ test("import shows what it takes and what it cannot, writes after a yes, and lea
   await scratch.paddock(['import', '--yes']);
   const text = scratch.read(scratch.folders.settingsFile);
   expect(text).toContain('// mine');
+  expect(scratch.read('.paddock/config.json')).not.toContain(TOKEN);
   expect(parse(text)).toMatchObject({
     rules: {
       allow: ['run_command(npm test *)', 'mcp(docs/find)'],
-      deny: ['read(*.pem)', 'read(.env)', 'write(/etc/**)', 'run_command(git push *)'],
+      deny: ['read(*.pem)', 'read(.env)', 'write(/etc/**)', 'run_command(rm -r* *)', 'run_command(git push *)'],
     },
-    hooks: { PreToolUse: [{ matcher: expect.stringContaining('Bash|'), hooks: [{ command: './guard' }] }] },
+    hooks: { PreToolUse: [{ hooks: [{ command: './guard' }] }] },
     mcpServers: { docs: { args: [TOKEN] }, web: { headers: { Authorization: 'Bearer ${WEB_TOKEN}' } } },
   });
   expect(JSON.parse((await scratch.paddock(['trust', '--json'])).stdout)).toMatchObject({

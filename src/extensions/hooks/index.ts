@@ -12,6 +12,9 @@ import type { CallHooks, HookOutput } from '../../security/gate/hook-process.ts'
 const MAX_SAID_BYTES = 10_000;
 /** How a shell says that it could not start the program. */
 const NOT_STARTED = [126, 127];
+/** How a script fails when the sandbox hides a file that it needs. */
+const LACKS_FILE =
+  /cannot find (?:module|package)|ModuleNotFoundError|no such file|permission denied|\bE(?:NOENT|ACCES)\b/i;
 const BLOCKS = 2;
 /** At these events, all that a hook prints is for the model. */
 const PRINTS_CONTEXT: readonly HookEvent[] = ['SessionStart', 'UserPromptSubmit'];
@@ -35,8 +38,13 @@ export class Hooks implements CallHooks {
     this.#chat = chat;
   }
 
-  before({ tool, input }: ValidCall, signal: AbortSignal): Promise<Verdict> {
-    return this.#fire('PreToolUse', namesOfTool(tool.name), (name) => this.#about(name, input), signal);
+  async before({ tool, input }: ValidCall, signal: AbortSignal): Promise<Verdict> {
+    const fire = (about: unknown): Promise<Verdict> =>
+      this.#fire('PreToolUse', namesOfTool(tool.name), (name) => this.#about(name, about), signal);
+    if (tool.name !== 'move_file' || !isRecord(input)) return fire(input);
+    // A hook looks at one path, and a move has two.
+    const verdict = await fire({ ...input, path: input.from });
+    return verdict.block ? verdict : together(verdict, await fire({ ...input, path: input.to }));
   }
 
   async after(
@@ -49,7 +57,9 @@ export class Hooks implements CallHooks {
       ...this.#about(name, input),
       tool_response: this.#gate.redactor.value({ ...data, text }),
     });
-    const { block, notes } = await this.#fire('PostToolUse', namesOfTool(tool.name), fields, signal);
+    // A formatter has no use for a file that is gone.
+    const names = ['move_file', 'delete_file'].includes(tool.name) ? [tool.name] : namesOfTool(tool.name);
+    const { block, notes } = await this.#fire('PostToolUse', names, fields, signal);
     return block ? [...notes, block] : notes;
   }
 
@@ -72,17 +82,14 @@ export class Hooks implements CallHooks {
     if (!settings.hooks.user?.[event] && !settings.hooks.workspace?.[event]) return SILENCE;
     let verdict = SILENCE;
     for (const hook of listHooks(settings).hooks.filter((each) => each.event === event)) {
-      // A hook is told the name by which it asked for the tool.
-      const name = names ? names.find((each) => hook.matcher?.test(each) ?? true) : '';
+      // A hook is told the name by which it asked for the tool. One for all tools was written for Claude Code's.
+      const { matcher } = hook;
+      const name = !names ? '' : matcher ? names.find((each) => matcher.test(each)) : (names[1] ?? names[0]);
       if (name === undefined || signal.aborted) continue;
       const input = { hook_event_name: event, cwd: settings.scope.workspace, session_id: this.#chat, ...fields(name) };
       const output = await this.#gate.runHook(hook, `${JSON.stringify(input)}\n`, signal, event === 'Notification');
       const own = signal.aborted ? SILENCE : this.#read(event, hook, output);
-      verdict = {
-        block: verdict.block ?? own.block,
-        ask: verdict.ask ?? own.ask,
-        notes: [...verdict.notes, ...own.notes],
-      };
+      verdict = together(verdict, own);
       if (verdict.block && event !== 'PostToolUse') break;
     }
     return verdict;
@@ -101,8 +108,12 @@ export class Hooks implements CallHooks {
     };
     if (exitCode === BLOCKS) return { block: said('objects', stderr || stdout), notes: [] };
     if (exitCode !== 0) {
-      notify('hook', `${title} failed (${status}). ${shorten(redactor.text(stderr), 300)}`.trim());
-      const isUnheard = exitCode === undefined || NOT_STARTED.includes(exitCode);
+      const lacksFile = LACKS_FILE.test(stderr);
+      const advice = lacksFile
+        ? 'If it needs files outside the workspace, list them in its allowRead or allowWrite. '
+        : '';
+      notify('hook', `${title} failed (${status}). ${advice}${shorten(redactor.text(stderr), 300)}`.trim());
+      const isUnheard = exitCode === undefined || NOT_STARTED.includes(exitCode) || lacksFile;
       return isUnheard && event === 'PreToolUse'
         ? { block: said(`gave no answer (${status}), so the call did not run`, stderr), notes: [] }
         : SILENCE;
@@ -125,4 +136,8 @@ export class Hooks implements CallHooks {
       notes: specific.additionalContext ? [said('adds', specific.additionalContext)] : [],
     };
   }
+}
+
+function together(one: Verdict, other: Verdict): Verdict {
+  return { block: one.block ?? other.block, ask: one.ask ?? other.ask, notes: [...one.notes, ...other.notes] };
 }

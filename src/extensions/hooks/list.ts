@@ -22,7 +22,7 @@ export type HookEvent = (typeof HOOK_EVENTS)[number];
 
 const DEFAULT_SECONDS = 60;
 const MAX_SCRIPT_BYTES = 1024 * 1024;
-const PATH_WORD = /(?<![\w/.}:-])(~|\$HOME|\$\{HOME\})?(\/[\w./@+-]+)/g;
+const PATH_WORD = /(?<![\w/.}:-]|HOME")(~|"\$HOME"|\$HOME|\$\{HOME\})?(\/[\w./@+-]+)/g;
 
 export interface Hook extends HookProgram {
   readonly origin: Origin;
@@ -60,16 +60,18 @@ export function listHooks({ hooks: all, scope }: Settings): { hooks: Hook[]; pro
 /** Why Paddock cannot run it. */
 export function problemOf(
   event: string,
-  { type = 'command', command }: { readonly type?: string; readonly command?: string },
+  { type = 'command', command, ...more }: { readonly type?: string; readonly command?: string },
 ): string | undefined {
   if (!HOOK_EVENTS.some((known) => known === event)) return `the events are ${HOOK_EVENTS.join(', ')}`;
   if (type !== 'command') return `its type is ${JSON.stringify(type)}, and only commands run`;
+  const unknown = ['if', 'args'].find((key) => key in more);
+  if (unknown) return `it has "${unknown}", which Paddock does not know; put that into its command`;
   return command ? undefined : 'it has no command';
 }
 
 /** Nothing matches everything. So does a broken matcher, or a guard would be off without a sign. */
 function compile(matcher: string | undefined, problems: string[]): RegExp | undefined {
-  if (!matcher || matcher === '*') return undefined;
+  if (!matcher || ['*', '.*'].includes(matcher)) return undefined;
   try {
     return new RegExp(/^[\w|, -]+$/.test(matcher) ? `^(?:${matcher.split(/\s*[|,]\s*/).join('|')})$` : matcher);
   } catch {

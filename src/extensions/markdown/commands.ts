@@ -3,7 +3,8 @@ import { shellQuoted } from '../../security/policy/shell/quote.ts';
 import type { Definition, Discovery } from './discover.ts';
 import type { CommandListing } from '../../protocol/chat.ts';
 
-const INLINE_COMMAND = /(?<=^|\s)!`([^`\n]+)`/g;
+/** A code block comes first, so that an example in it is passed over. */
+const INLINE_COMMAND = /^ *(```|~~~)[^]*?^ *\1|(?<=^|\s)!`([^`\n]+)`/gm;
 const PLACEHOLDER = /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$(\d)(?![\d.,]?\d)/g;
 
 export interface BuiltInCommand extends CommandListing {
@@ -45,28 +46,40 @@ export function listCommands({ definitions }: Discovery): CommandListing[] {
 }
 
 function isTypable({ kind, fields }: Definition): boolean {
-  return kind !== 'subagent' && fields['user-invocable'] !== 'false';
+  return kind !== 'subagent' && !/^false$/i.test(String(fields['user-invocable']));
 }
 
 /** The prompt, and the commands whose output it wants. What the user typed is never read as either kind of mark. */
-export function expand(template: string, rest: string): { text: string; commands: string[] } {
+export function expand(template: string, rest: string, hasPositions = true): { text: string; commands: string[] } {
   const words = (rest.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/s, '$2'));
   // Some agents count from $0, and others from $1.
   const first = /\$0(?![.\d])|\$ARGUMENTS\[/.test(template) ? 0 : 1;
-  let isUsed = false;
-  const fill = (text: string, all: string, each: readonly string[]): string =>
-    text.replace(PLACEHOLDER, (mark, index: string | undefined, position: string | undefined) => {
-      const value =
-        index === undefined && position === undefined
-          ? all
-          : each[index === undefined ? Number(position) - first : Number(index)];
-      isUsed ||= value !== undefined;
-      return value ?? mark;
+  const used = new Set<number>();
+  const wordsFor = (index?: string, position?: string): string[] | undefined => {
+    if (position !== undefined && !hasPositions) return undefined;
+    const one = index === undefined ? Number(position) - first : Number(index);
+    const places = Number.isNaN(one) ? [...words.keys()] : [one];
+    if (places.some((place) => words[place] === undefined)) return undefined;
+    for (const place of places) used.add(place);
+    return places.map((place) => words[place] ?? '');
+  };
+  const fillCommand = (command: string): string =>
+    command.replace(PLACEHOLDER, (mark, index: string | undefined, position: string | undefined, at: number) => {
+      const quote = /['"]/.exec(command.slice(0, at).replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/g, ''))?.[0];
+      const values = wordsFor(index, position);
+      if (!values) return mark;
+      return quote ? quote + shellQuoted(values.join(' ')) + quote : values.map(shellQuoted).join(' ');
     });
-  const quoted = words.map(shellQuoted);
-  const commands = [...template.matchAll(INLINE_COMMAND)].map(([, command = '']) =>
-    fill(command.replace(/"(\$ARGUMENTS|\$\d)"/g, '$1'), quoted.join(' '), quoted),
+  const commands = [...template.matchAll(INLINE_COMMAND)].flatMap(([, , command]) =>
+    command ? fillCommand(command) : [],
   );
-  const text = fill(template.replace(INLINE_COMMAND, '`$1` (its output follows)'), rest, words).trim();
-  return { text: isUsed || rest === '' ? text : `${text}\n\n${rest}`, commands };
+  const text = template
+    .replace(INLINE_COMMAND, (whole, _, command?: string) => (command ? `\`${command}\` (its output follows)` : whole))
+    .replace(PLACEHOLDER, (mark, index?: string, position?: string) => {
+      const values = wordsFor(index, position);
+      return mark === '$ARGUMENTS' ? rest : (values?.[0] ?? mark);
+    })
+    .trim();
+  // No word that the user typed may be lost.
+  return { text: used.size === words.length ? text : `${text}\n\n${rest}`, commands };
 }

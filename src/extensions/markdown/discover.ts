@@ -1,4 +1,5 @@
 // Finds skills, commands and named subagents. Each is a Markdown file with front matter.
+import { surroundingsOf } from '../../security/protection/git-layout.ts';
 import type { Origin } from '../../security/gate/unasked.ts';
 import { requireText } from '../../base/text.ts';
 import { readSmallFile } from '../../base/small-file.ts';
@@ -15,8 +16,8 @@ const MAX_OF_A_KIND = 500;
 const MAX_DESCRIPTION_LENGTH = 1024;
 const MAX_DEPTH = 3;
 const FOLDERS = {
-  skill: ['.paddock/skills', '.agents/skills', '.claude/skills'],
-  command: ['.paddock/commands', '.claude/commands'],
+  skill: ['.paddock/skills', '.agents/skills', '.claude/skills', '.codex/skills'],
+  command: ['.paddock/commands', '.claude/commands', '.codex/prompts'],
   subagent: ['.paddock/agents', '.claude/agents'],
 } as const;
 
@@ -40,7 +41,9 @@ export interface Discovery {
 export const NOTHING_FOUND: Discovery = { definitions: [], broken: [], shadowed: [] };
 
 /** The user's own come first, so that a repository cannot put its words behind a name that they trust. */
-export async function discover({ workspace, folders, isAlone }: Scope): Promise<Discovery> {
+export async function discover(scope: Scope): Promise<Discovery> {
+  const { workspace, folders, isAlone } = scope;
+  const top = surroundingsOf(scope) ?? workspace;
   const found = {
     definitions: [] as Definition[],
     broken: [] as Discovery['broken'][number][],
@@ -48,7 +51,7 @@ export async function discover({ workspace, folders, isAlone }: Scope): Promise<
   };
   const roots = [
     ...(isAlone ? [] : [['user', folders.home] as const]),
-    ...(workspace === folders.home ? [] : [['workspace', workspace] as const]),
+    ...(workspace === folders.home ? [] : [...new Set([workspace, top])].map((root) => ['workspace', root] as const)),
   ];
   for (const kind of ['skill', 'command', 'subagent'] as const) {
     const candidates = roots.flatMap(([origin, root]) =>
@@ -58,7 +61,7 @@ export async function discover({ workspace, folders, isAlone }: Scope): Promise<
       try {
         if (index >= MAX_OF_A_KIND) throw new Error(`there are more than ${MAX_OF_A_KIND} of its kind`);
         const real = realPathSoFar(file);
-        if (origin === 'workspace' && !isWithin(workspace, real)) {
+        if (origin === 'workspace' && !isWithin(top, real)) {
           throw new Error('it is a link that leads out of the workspace');
         }
         const definition = await define(kind, origin === 'user' ? real : file, name, origin);

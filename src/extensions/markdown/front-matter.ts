@@ -1,6 +1,6 @@
 import { isRecord } from '../../base/json.ts';
 
-const FRONT_MATTER = /^\s*---[ \t]*\n(?:([^]*?)\n)??---[ \t]*(?:\n|$)/;
+const FRONT_MATTER = /^(?:\s*<!--[^]*?-->)?\s*---[ \t]*\n(?:([^]*?)\n)??---[ \t]*(?:\n|$)/;
 /** A value on its key's line, with the lines that continue it. */
 const PLAIN_FIELD = /^([\w-]+):[ \t]+(?![|>][+-]?[ \t]*$)(\S.*(?:\n(?![\w-]+:(?:\s|$)).*)*)/gm;
 
@@ -17,7 +17,9 @@ export async function parseFrontMatter(head: string): Promise<Record<string, unk
   const parse = (text: string): ReturnType<typeof parseDocument> => parseDocument(text, { schema: 'failsafe' });
   // Files in use hold unquoted colons and brackets, which the agents that they were written for take as text.
   const quoted = head.replace(PLAIN_FIELD, (field, key: string, value: string) =>
-    parse(field).errors.length > 0 ? `${key}: ${JSON.stringify(value.trim())}` : field,
+    parse(field).errors.length > 0 || /^description:\s+[^'"].* #/s.test(field)
+      ? `${key}: ${JSON.stringify(value.trim())}`
+      : field,
   );
   const document = parse(quoted);
   const fields: unknown = document.errors.length === 0 ? (document.toJS() ?? {}) : undefined;

@@ -3,7 +3,7 @@ import { transcriptOf } from '../../runtime/chat/replay.ts';
 import { attachmentsIn, mentionOf } from '../../runtime/mentions.ts';
 import { askEditor } from './questions.ts';
 import { Updates } from './updates.ts';
-import type { TurnLimits } from '../../protocol/chat.ts';
+import type { Attachment, TurnLimits } from '../../protocol/chat.ts';
 import type { Settings } from '../../config/settings.ts';
 import { PaddockError, UsageError } from '../../base/errors.ts';
 import { MODE_MEANINGS } from '../views/describe.ts';
@@ -103,7 +103,7 @@ export class EditorSession {
     const input = {
       text: text || 'See the image.',
       images,
-      attachments: attachmentsIn(text, this.#chat.settings.scope, 'owner'),
+      attachments: blocks.flatMap((block) => this.#attachmentsOf(block)),
       actor: localActor('acp'),
       limits: this.#parts.limits,
     };
@@ -127,6 +127,18 @@ export class EditorSession {
     if (isUnused) chats.delete(this.id);
   }
 
+  /** Attached content is somebody else's text, so a mention in it names nothing. */
+  #attachmentsOf(block: acp.ContentBlock): Attachment[] {
+    const uri = resourceOf(block)?.uri;
+    if (uri !== undefined && !uri.startsWith('file:')) return [];
+    const [, first, last = first] = /#L(\d+)(?:[:-]L?(\d+))?$/.exec(uri ?? '') ?? [];
+    const lines = first ? { offset: Number(first), limit: Math.max(1, Number(last) - Number(first) + 1) } : undefined;
+    return attachmentsIn(wordsOf(block), this.#chat.settings.scope, 'owner').map((attachment) => ({
+      ...attachment,
+      lines,
+    }));
+  }
+
   #show(event: ChatEvent): void {
     for (const update of this.#updates.ofEvent(event)) this.#send(update);
   }
@@ -139,13 +151,17 @@ export class EditorSession {
   }
 }
 
+function resourceOf(block: acp.ContentBlock): { readonly uri: string; readonly text?: string } | undefined {
+  return block.type === 'resource' ? block.resource : block.type === 'resource_link' ? block : undefined;
+}
+
 /** A file that the editor attaches is only named, so that it is read through the gate like any other. */
 function wordsOf(block: acp.ContentBlock): string {
   if (block.type === 'text') return block.text;
-  const resource = block.type === 'resource' ? block.resource : block.type === 'resource_link' ? block : undefined;
+  const resource = resourceOf(block);
   if (!resource) return '';
   if (!resource.uri.startsWith('file:')) {
-    return 'text' in resource ? `\n${resource.uri}:\n${resource.text}\n` : resource.uri;
+    return resource.text ? `\n${resource.uri}:\n${resource.text}\n` : resource.uri;
   }
   const { hash } = new URL(resource.uri);
   return mentionOf(fileURLToPath(resource.uri)) + (hash ? ` (${hash.slice(1)})` : '');

@@ -14,6 +14,7 @@ export class Updates {
   readonly #workspace: string;
   #transcript = new Transcript();
   #progressAt = 0;
+  readonly #subagents = new Map<string, Updates>();
 
   constructor(workspace: string) {
     this.#workspace = workspace;
@@ -29,8 +30,12 @@ export class Updates {
         return this.ofItem(event);
       case 'tool_call':
         return this.ofItem({ ...event, type: 'call', output: '' });
+      case 'subagent': {
+        const own = this.#subagents.get(event.chat) ?? new Updates(this.#workspace);
+        this.#subagents.set(event.chat, own);
+        return event.event.type === 'tool_call' || event.event.type === 'tool_result' ? own.ofEvent(event.event) : [];
+      }
       case 'tool_output':
-      case 'subagent':
       case 'tool_result': {
         const call = this.#transcript.items.findLast((item) => item.type === 'call' && item.id === event.id);
         // Each update replaces the whole output.

@@ -5,7 +5,7 @@ import { Tasks } from '../../runtime/tasks/index.ts';
 import type { TaskSummary } from '../../protocol/tasks.ts';
 import { Runtime } from '../../runtime/index.ts';
 import type { Actor } from '../../protocol/questions.ts';
-import { z } from 'zod';
+import * as z from 'zod';
 import type * as Api from './api.d.ts';
 
 const taskOptions = commonOptions.pick({ env: true, signal: true });

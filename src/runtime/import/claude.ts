@@ -6,7 +6,11 @@ const NOT_OFFERED = 'Paddock has no such setting, or asks for it in another way'
 /** From a `settings.json` of Claude Code's. */
 export function fromClaudeSettings(settings: unknown): Finding[] {
   return entriesOf(settings).flatMap(([key, value]) => {
-    if (key === 'hooks') return hooksIn(value);
+    if (key === 'hooks') {
+      return isRecord(settings) && settings.disableAllHooks === true
+        ? left('the hooks', 'they are turned off there')
+        : hooksIn(value);
+    }
     if (key === 'permissions') return entriesOf(value).flatMap(([list, rules]) => fromPermissions(list, rules));
     return key === '$schema' ? [] : left(`the setting ${key}`, NOT_OFFERED);
   });
@@ -29,7 +33,12 @@ function fromPermissions(verdict: string, rules: unknown): Finding[] {
     return [left(`permissions.${verdict}`, NOT_OFFERED)];
   }
   return rules.map(String).map((written) => {
-    const rule = translate(written.trim());
+    // There a `*` spans words, so a guard that is taken as it stands would let things through.
+    const isGuard = verdict !== 'allow' && written.startsWith('Bash(');
+    if (isGuard && /\*(?!\))/.test(written)) {
+      return left(`the ${verdict} rule ${written}`, 'its * stands for several words; write a rule for each command');
+    }
+    const rule = translate(isGuard ? written.trim().replace(/(?<=[^\s:(])\*\)$/, '* *)') : written.trim());
     if (rule) return checkedRule(verdict, rule, written);
     const why = written.startsWith('WebFetch')
       ? 'a granted host is open to commands too, so add it to allowHosts yourself'

@@ -3,7 +3,6 @@ import { messageOf } from '../../base/errors.ts';
 import { isRecord, tryParse } from '../../base/json.ts';
 import { compileRules } from '../../security/policy/rules/compile.ts';
 import { type HookSettings, type McpServerSettings, hooksSchema, mcpFileSchema } from '../../config/settings-schema.ts';
-import { CLAUDE_NAMES } from '../../extensions/claude-tools.ts';
 
 /** One thing in another agent's settings. */
 export type Finding =
@@ -41,8 +40,6 @@ export function checkedServer(name: string, server: unknown): Finding {
 }
 
 export function hooksIn(value: unknown): Finding[] {
-  // A hook for every tool must still be told the names that its script looks for.
-  const everyTool = [...Object.values(CLAUDE_NAMES).flat(), 'move_file', 'delete_file', 'mcp__.*'].join('|');
   return entriesOf(value).flatMap(([event, groups]) => {
     const { data } = hooksSchema.safeParse({ groups });
     return (
@@ -50,12 +47,12 @@ export function hooksIn(value: unknown): Finding[] {
         hooks.map((hook): Finding => {
           const problem = problemOf(event, hook);
           if (problem) return left(`a ${event} hook`, problem);
-          const isForAll = event.endsWith('ToolUse') && ['', '*', '.*'].includes(matcher ?? '');
+
           return {
             kind: 'hook',
             event,
             group: {
-              matcher: isForAll ? everyTool : matcher,
+              matcher,
               hooks: [{ type: 'command', command: hook.command, timeout: hook.timeout }],
             },
           };

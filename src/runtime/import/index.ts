@@ -14,7 +14,7 @@ import { type SettingChange, changeUserSettings, loadUserSettings } from '../../
 import { type Finding, left } from './findings.ts';
 import path from 'node:path';
 import { parse as parseToml } from 'smol-toml';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
@@ -57,14 +57,22 @@ export function planImport({ scope: { workspace, folders }, environment }: Setti
         ];
   const ownFile = path.join(workspace, '.paddock/config.json');
   // A repository's settings stay the repository's, and so wait for `paddock trust`.
+  const redactor = redactorFor(environment);
+  const shareable = (finding: Finding): Finding => {
+    const text = JSON.stringify(finding);
+    return finding.kind === 'left' || redactor.text(text) === text
+      ? finding
+      : left(`a ${finding.kind}`, "it holds a secret, and the workspace's settings may be committed");
+  };
   const targets = [
     new Target(folders.settingsFile, users),
     new Target(
       ownFile,
-      own.filter(([file]) => isWithin(workspace, realPathSoFar(file))),
+      own
+        .filter(([file]) => isWithin(workspace, realPathSoFar(file)))
+        .map(([file, read]) => [file, (text) => read(text).map(shareable)]),
     ),
   ];
-  const redactor = redactorFor(environment);
   return {
     taken: redactor.value(
       targets.flatMap(({ taken }, index) => taken.map((line) => (index === 0 ? line : `${line}, in this workspace`))),

@@ -1,3 +1,5 @@
+import type { RefusalCode } from '../../base/errors.ts';
+import { GUARD_CODES } from '../../protocol/calls.ts';
 import { describeSecretUse } from '../../protocol/secret-use.ts';
 import { isRecord } from '../../base/json.ts';
 import { describeCall } from '../../tools/index.ts';
@@ -33,13 +35,25 @@ export function factsIn(records: readonly TimelineRecord[], main: string): Facts
       ? { command, status: result?.status ?? (result ? `not run to its end: ${result.code}` : 'no result') }
       : [];
   });
+  const labelOf = (id: string, sequence: number): string => {
+    const call = calls.findLast((each) => each.id === id && each.sequence < sequence);
+    const label = call && describeCall({ name: call.tool, input: call.input });
+    return label ? `${label.verb} ${label.subject}` : '';
+  };
+  // A turn that was killed has no end to list its refusals.
+  const isInKilledTurn = (sequence: number): boolean =>
+    records.find(
+      (record) =>
+        record.sequence > sequence &&
+        record.chat === main &&
+        (record.kind === 'end' || (record.event?.kind === 'prompt' && record.event.turn)),
+    )?.kind !== 'end';
+  const unlisted = results
+    .filter(({ code, sequence }) => GUARD_CODES.has(code) && isInKilledTurn(sequence))
+    .map(({ id, code, sequence }) => ({ code: code as RefusalCode, what: labelOf(id, sequence) }));
   const approvals = all('approval')
     .filter(({ answer }) => !['later', 'nobody to ask', 'reply'].includes(answer))
-    .map(({ id, by, answer, reason, sequence }) => {
-      const call = calls.findLast((each) => each.id === id && each.sequence < sequence);
-      const label = call && describeCall({ name: call.tool, input: call.input });
-      return { by, answer, what: label ? `${label.verb} ${label.subject}` : '', why: reason };
-    });
+    .map(({ id, by, answer, reason, sequence }) => ({ by, answer, what: labelOf(id, sequence), why: reason }));
   const usage = ends.map((each) => each.usage ?? NO_USAGE).reduce(addUsage, NO_USAGE);
   return {
     startedAt: records[0]?.time ?? '',
@@ -55,7 +69,7 @@ export function factsIn(records: readonly TimelineRecord[], main: string): Facts
       ...all('hook').map(({ command, event, status }) => ({ command, status: `${status}, as a ${event} hook` })),
     ],
     hosts: unique(all('host').map(({ host }) => host)),
-    refused: all('end').flatMap(({ refused }) => refused),
+    refused: [...all('end').flatMap(({ refused }) => refused), ...unlisted],
     approvals: [...new Map(approvals.map((approval) => [JSON.stringify(approval), approval])).values()],
     flags: unique(all('flag').flatMap(({ flags }) => flags)),
     secrets: unique(all('secret').map(describeSecretUse)),

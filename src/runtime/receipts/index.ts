@@ -34,6 +34,7 @@ export async function taskReceipt(store: Store, tasks: Tasks, id: string): Promi
   return {
     of: { kind: 'task', id: task.id, chat: task.chat },
     ...facts,
+    ending: facts.ending === 'done' && !isAsEnded ? 'unfinished' : facts.ending,
     usage: task.spent,
     check,
     files,

@@ -1,14 +1,16 @@
 // Takes a task's work over into the user's folder, or the user's newer work into the task.
+import { LIMITS } from '../../undo/limits.ts';
+import { otherWork } from './copy/other-work.ts';
 import { repositoryAt } from '../../security/protection/git-layout.ts';
 import { readRefs } from '../../security/protection/plain-git.ts';
 import { protectionOf } from '../../security/sandbox/confine.ts';
-import { makeBranch, otherWork } from './copy/branch.ts';
+import { makeBranch } from './copy/branch.ts';
 import { isWithin } from '../../base/paths.ts';
 import { isSecretFile } from '../../security/secrets/secret-files.ts';
 import { installCommands } from './copy/dependencies.ts';
 import { holdsAny } from './copy/secrets.ts';
 import { describeChanges } from '../../undo/history/describe.ts';
-import { changesOn, fingerprintOf } from './copy/changes.ts';
+import { changesOn, fingerprintOf, trackedIn } from './copy/changes.ts';
 import { ancestorsOf, namesInside, toText } from '../../undo/names.ts';
 import type { Store } from '../../store/store-types.ts';
 import { type Step, applySteps, mergedStep, planMerge } from './copy/merge.ts';
@@ -21,6 +23,7 @@ import { randomUUID } from 'node:crypto';
 
 const LABELS = ['task', "the user's newer work"] as const;
 const SET_ASIDE = '.task-version';
+const UNRESOLVED = 'its conflict was never resolved';
 
 export interface AcceptOptions {
   /** Make this branch, and leave the files alone. */
@@ -84,7 +87,10 @@ function planAcceptance(copy: Copy, options: AcceptOptions): { report: Acceptanc
   const { task, base, users, settings } = copy;
   const plan = planMerge(copy.changes, copy.own, users, base);
   const problems = [
-    ...plan.conflicts.map(({ path }) => ({ path, reason: 'you have changed it too' })),
+    ...plan.conflicts.map(({ path, before }) => ({
+      path,
+      reason: before.kind === 'absent' ? 'you have moved or deleted it' : 'you have changed it too',
+    })),
     ...plan.steps.flatMap((step) => faultsOf(step, copy).map((reason) => ({ path: step.path, reason }))),
   ];
   // A build's output on both sides is no reason to refuse the work.
@@ -110,7 +116,7 @@ function planAcceptance(copy: Copy, options: AcceptOptions): { report: Acceptanc
     merged: steps.filter(({ isMerged }) => isMerged).map(({ path }) => toText(path)),
     conflicts,
     protectedPaths,
-    left: [...[...skipped].map(toText), ...otherWork(copy.places, settings.scope, base.manifest.refs)],
+    left: [...[...skipped].map(toText), ...otherWork(copy)],
     installs: installCommands(
       task.root,
       changes.filter(({ kind }) => kind !== 'deleted').map(({ path }) => path),
@@ -129,15 +135,20 @@ function outcomeOf(
   return report.protectedPaths.length > 0 && !allowProtected ? 'protected' : 'accepted';
 }
 
-function faultsOf({ path, after, content }: Step, { secrets, base }: Copy): string[] {
+function faultsOf({ path, before, after, content }: Step, { secrets, base, settings }: Copy): string[] {
+  if (settings.undo && before.kind === 'file' && before.size > LIMITS.fileBytes) {
+    return ['your file is too large for undo to bring back; --no-undo replaces it for good'];
+  }
   if (after.kind !== 'file' || !content) return [];
   const bytes = secrets.reveal(path, content());
   if (holdsAny(bytes, [...base.manifest.standIns, ...secrets.standIns])) {
     return ['it holds a stand-in for one of your secrets'];
   }
-  return bytes.includes(`\n>>>>>>> ${LABELS[1]}\n`) || path.endsWith(SET_ASIDE)
-    ? ['its conflict was never resolved']
-    : [];
+  return isUnresolved(path, bytes) ? [UNRESOLVED] : [];
+}
+
+function isUnresolved(path: string, content: Buffer): boolean {
+  return content.includes(`\n>>>>>>> ${LABELS[1]}\n`) || path.endsWith(SET_ASIDE);
 }
 
 function acceptAsBranch(copy: Copy, name: string, options: AcceptOptions): Acceptance {
@@ -157,15 +168,14 @@ function acceptAsBranch(copy: Copy, name: string, options: AcceptOptions): Accep
       settings.scope,
     ).get('HEAD'),
   ]);
-  const left = [
-    ...files.filter(isLeft).map(({ path }) => toText(path)),
-    ...otherWork(places, settings.scope, base.manifest.refs),
-  ];
+  const left = [...files.filter(isLeft).map(({ path }) => toText(path)), ...otherWork(copy)];
   const report = {
     plan,
     changes: describeChanges(taken),
     merged: [],
-    conflicts: [],
+    conflicts: taken
+      .filter(({ path, after }) => after.kind === 'file' && isUnresolved(path, copy.own.read(path)))
+      .map(({ path }) => ({ path: toText(path), reason: UNRESOLVED })),
     protectedPaths: [],
     left,
     installs: [],
@@ -181,6 +191,7 @@ function acceptAsBranch(copy: Copy, name: string, options: AcceptOptions): Accep
       places,
       standIns,
       paths: taken.map(({ path }) => path),
+      updatedTo: base.manifest.updatedTo,
       dryRun: options.dryRun,
     });
   }
@@ -190,7 +201,10 @@ function acceptAsBranch(copy: Copy, name: string, options: AcceptOptions): Accep
 /** Makes the user's folder, as it is now, the task's base. Gives what the model must be told, if anything came. */
 export function updateCopy(copy: Copy): string | undefined {
   const { own, users, base, task } = copy;
-  const news = changesOn(users, base, new Set(namesInside(task.root, copy.secrets.hidden)));
+  const news = changesOn(users, base, {
+    isOwn: trackedIn(task.root, copy.settings.scope),
+    hidden: new Set(namesInside(task.root, copy.secrets.hidden)),
+  });
   if (news.length === 0) return undefined;
   const { steps, conflicts } = planMerge(news, users, own, base);
   const [marked, replaced]: [string[], string[]] = [[], []];
@@ -225,6 +239,8 @@ export function updateCopy(copy: Copy): string | undefined {
     news.map(({ path }) => path),
     (path) => !copy.isDerived(path),
   );
+  const repository = repositoryAt(task.root);
+  base.manifest.updatedTo = repository && readRefs(repository, copy.settings.scope).get('HEAD');
   base.save();
   return [
     "The user's newer work has been merged into your files.",

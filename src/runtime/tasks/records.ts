@@ -148,5 +148,10 @@ export class TaskRecords {
 
 export function requireOpen(task: TaskRecord): TaskRecord {
   if (!isClosed(task)) return task;
-  throw new PaddockError('task_closed', `task ${task.id} was ${task.state}`, { hint: 'start a new one' });
+  throw new PaddockError('task_closed', `task ${task.id} was ${task.state}`, {
+    hint:
+      task.state === 'accepted'
+        ? 'start a new one; if you have undone this one, `paddock redo` brings it back'
+        : 'start a new one',
+  });
 }

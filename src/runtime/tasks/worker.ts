@@ -135,8 +135,10 @@ class Worker {
     let wake = new AbortController();
     const unsubscribe = chat.subscribe({
       onFrame: (frame) => {
-        if (frame.type === 'snapshot') transcript = new Transcript({ ...frame.transcript, items: [], replyStart: 0 });
-        else if (frame.type !== 'status') transcript.apply(frame);
+        // The task's own figure, since a chat keeps none for a turn that was killed.
+        if (frame.type === 'snapshot') {
+          transcript = new Transcript({ ...frame.transcript, spent: this.#task.spent, items: [], replyStart: 0 });
+        } else if (frame.type !== 'status') transcript.apply(frame);
         else if (frame.status.activity === 'idle') wake.abort();
         if (frame.type === 'step' || frame.type === 'end') {
           this.#records.change(this.#id, () => ({ spent: transcript.spending }));
@@ -196,7 +198,8 @@ class Worker {
       if (messages.length > 0 && !isStopped) return {};
       const state = this.#stateAfter(ending);
       const passed = ending.state === 'stopped' ? undefined : ending.state === 'done';
-      return { ...measured, ...ending, state, check: check && { ...check, passed } };
+      const endedWith = passed === undefined ? undefined : measured.endedWith;
+      return { ...measured, ...ending, endedWith, state, check: check && { ...check, passed } };
     });
     return !isActive(task);
   }

@@ -1,3 +1,4 @@
+import { GUARD_CODES } from '../../protocol/calls.ts';
 import { runHook } from './hook-process.ts';
 import type { Settings } from '../../config/settings.ts';
 import { type Origin, type Reader, type UnaskedFile, admitUnasked, readUnasked } from './unasked.ts';
@@ -29,15 +30,6 @@ import { MAX_RESULT_BYTES, type Passage, type Tool, labelOf } from './tool.ts';
 const MAX_INSTRUCTION_BYTES = 1024 * 1024;
 const MAX_REFUSALS_LISTED = 100;
 const MAX_REFUSAL_LENGTH = 200;
-/** The codes with which a guard says no. With the others, the call was wrong or it failed. */
-const GUARDED = new Set([
-  'denied',
-  'approval_required',
-  'outside_workspace',
-  'ignored_path',
-  'placeholder',
-  'sandbox_unavailable',
-]);
 
 export interface TurnReport {
   readonly changes: readonly FileChange[];
@@ -256,7 +248,7 @@ export class Gate {
     };
     const result = await root.#track(runCall(call, () => this.#planner.plan(call, this.#tools), recorder));
     const { code } = result.record;
-    if (code !== 'ok' && GUARDED.has(code)) {
+    if (code !== 'ok' && GUARD_CODES.has(code)) {
       const { verb, subject } = this.label(request);
       root.#noteRefusal({ code, what: `${verb} ${subject}` });
     }

@@ -103,7 +103,7 @@ async function start(
     env: { PADDOCK_PROJECT_DIR: scope.workspace, CLAUDE_PROJECT_DIR: scope.workspace },
   } as const;
   const run = async (): Promise<HookOutput> =>
-    finish(await (own?.sandbox ?? guards.sandbox).spawn(request), input, hook.seconds, signal);
+    finish(await (own?.sandbox ?? guards.sandbox).spawn(request), input, hook.seconds, signal, onNotice);
   try {
     guards.store.flush();
     return await (mayWrite ? recorder.around(own ? 'anything' : 'confined', run, { signal }) : run());
@@ -117,6 +117,7 @@ async function finish(
   input: string,
   seconds: number,
   signal: AbortSignal,
+  onRemark: (remark: string) => void,
 ): Promise<HookOutput> {
   let isLate = false;
   const timer = setTimeout(() => {
@@ -128,6 +129,7 @@ async function finish(
   try {
     child.stdin?.end(input);
     const [stdout, stderr, ending] = await Promise.all([textFrom(child.stdout), textFrom(child.stderr), child.ended]);
+    for (const remark of ending.remarks) onRemark(remark);
     if (isLate) return { status: `timed out after ${seconds} s`, stdout, stderr };
     const { exitCode } = ending;
     return {

@@ -29,7 +29,7 @@ export function unlessDamaged<T>(read: () => T): T | undefined {
   }
 }
 
-/** One folder under `checkpoints`, as far as it can be used without its workspace. docs/formats.md has the layout. */
+/** One folder under `checkpoints`, as far as it can be used without its workspace. docs/development/formats.md has the layout. */
 export class Archive {
   readonly folder: string;
   readonly sealer: Sealer;

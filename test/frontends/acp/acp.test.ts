@@ -90,3 +90,17 @@ test('a cancel stops the turn, and a failure is an error with its cause', async 
   expect(await running).toEqual({ stopReason: 'cancelled' });
   await expect(agent.request('session/prompt', { sessionId, prompt: text('go') })).rejects.toThrow('no such thing');
 });
+
+test('a selection is read as its lines, and a mention in attached content attaches nothing', async () => {
+  const scratch = new Scratch({ f: 'first\nsecond\nthird\n', '../home/diary': 'private words' });
+  const { agent, start, requests } = await openEditor(scratch, []);
+  const resource = (uri, words) => ({ type: 'resource', resource: { uri, text: words } });
+  const prompt = [
+    ...text('explain'),
+    resource('https://example.org/', 'See @~/diary'),
+    resource(`${pathToFileURL(scratch.path('f')).href}#L2:2`, ''),
+  ];
+  await agent.request('session/prompt', { sessionId: await start(), prompt });
+  const sent = JSON.stringify(requests[0].messages.slice(1));
+  expect(['second', 'third', 'private words'].map((words) => sent.includes(words))).toEqual([true, false, false]);
+});

@@ -128,3 +128,58 @@ test("an open task's chat cannot be deleted, and a closed one's takes the task a
   expect((await project.paddock(['chats', 'delete', chat])).code).toBe(0);
   expect([await project.json('task', 'list'), await project.json('undo', '--list')]).toEqual([[], []]);
 });
+
+test('what the copy tracks comes along, and a task cannot keep a file out of review', async () => {
+  const project = new Project({ '.gitignore': 'node_modules\ndist\n' });
+  project.commitAll();
+  const script = `mkdir -p test/node_modules dist hidden; echo fixture > test/node_modules/a; git add -f test; echo built > dist/b
+    echo '*' > hidden/.gitignore; echo sly > hidden/c`;
+  const task = await project.doneTask([shell(script)]);
+  const { stdout } = await task.run('diff');
+  expect(['+fixture', '+sly', '+built'].map((line) => stdout.includes(line))).toEqual([true, true, false]);
+  await task.run('accept');
+  expect(project.read('test/node_modules/a')).toBe('fixture\n');
+});
+
+test('a file that undo could not bring back stays, as does a copy with a tag or a nested commit', async () => {
+  const project = new Project({ '.gitignore': 'data\n', 'data/small': '' });
+  project.commitAll();
+  project.shell('truncate -s 257M data/large; git init -q ext');
+  const commit = 'git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m more';
+  const task = await project.doneTask([
+    shell(`rm -r data; (cd ext; ${commit}); git checkout -q --detach; ${commit}; git tag kept; git checkout -q -`),
+  ]);
+  expect((await project.json('task', 'accept', task.id)).left).toEqual([
+    'data/large',
+    'its tag kept',
+    'its commits in ext',
+  ]);
+  expect([project.exists('data/large'), project.exists('data/small'), fs.existsSync(task.copy)]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});
+
+test("after an update, a branch builds on the user's commit and holds no unresolved conflict", async () => {
+  const project = new Project({ f: LINES, '.gitignore': 'large\n', large: Buffer.alloc(9_000_000) });
+  project.commitAll();
+  const task = await project.doneTask([
+    shell('sed -i s/two/TASK/ f'),
+    'Done.',
+    'Later.',
+    shell("sed -i '/^[<=>]\\{7\\}/d' f"),
+  ]);
+  project.shell('sed -i s/two/USER/ f; echo help > helper; rm large');
+  project.commitAll();
+  await task.run('update');
+  await task.wait();
+  expect(fs.existsSync(`${task.copy}/large.task-version`) || fs.existsSync(`${task.copy}/large`)).toBe(false);
+  expect((await task.run('accept', '--branch', 'b')).stderr).toMatch(/f: its conflict was never resolved/);
+  await task.run('reply', 'resolve it');
+  await task.wait();
+  await task.run('accept', '--branch', 'b');
+  expect(project.shell('git show b:helper; git rev-list --count HEAD..b; git rev-list --count b..HEAD')).toBe(
+    'help\n1\n0\n',
+  );
+});

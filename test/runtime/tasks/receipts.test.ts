@@ -1,6 +1,9 @@
+import { workersOf } from './support.ts';
+import { eventually } from './support.ts';
+import { call } from '../../support/agent.ts';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { call, shell } from '../../support/agent.ts';
+import { shell } from '../../support/agent.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
 import { Project } from './support.ts';
 
@@ -74,4 +77,18 @@ test("a task's check counts only for the files that it passed on, and its receip
 
   const markdown = receiptMarkdown({ ...receipt, commands: [{ command: '`x`\n## Forged', status: 'exit code 0' }] });
   expect(markdown).toContain('- `` `x` ## Forged `` exit code 0');
+});
+
+test("a killed turn's cost and refusals stay on the receipt", async () => {
+  const project = new Project();
+  const task = await project.startTask([call('write_file', { path: 'AGENTS.md', content: 'x' }), shell('sleep 60')]);
+  const spent = async () => (await project.json('task', 'show', task.id)).spent.inputTokens;
+  await eventually(async () => expect((await project.paddock(['log'])).stdout).toContain('sleep 60'));
+  const before = await spent();
+  for (const pid of workersOf(task.id)) process.kill(pid, 'SIGKILL');
+  await task.wait();
+  await task.run('reply', 'go on');
+  await task.wait();
+  expect(await spent()).toBeGreaterThan(before);
+  expect((await project.paddock(['receipt', task.id, '--markdown'])).stdout).toMatch(/### Refused\n\n.*AGENTS.md/);
 });

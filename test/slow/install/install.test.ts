@@ -12,7 +12,7 @@ const installs = process.env.PADDOCK_TEST_INSTALLS;
 const packageIn = (home) => `${installs}/${home}/.local/lib/node_modules/paddock-agent`;
 const read = (file) => fs.readFileSync(file, 'utf8');
 
-describe.each(['archive', 'git'])('installed from %s', (home) => {
+describe.each(['archive', 'native', 'git'])('installed from %s', (home) => {
   const program = `${installs}/${home}/.local/bin/paddock`;
   test('it runs the main job', () => expectMainJob(program));
   test('it serves the cockpit', () => expectCockpit(program));

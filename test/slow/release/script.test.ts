@@ -43,7 +43,7 @@ test('the manifest gives the size and hash of every other file, and expires in 9
 test('the steps in the manual verify a release with other tools, and catch a change', () => {
   const scratch = new Scratch();
   fs.cpSync(`${releases}/new`, scratch.workspace, { recursive: true });
-  const steps = /## Check a release by hand[^]*?```sh\n([^]*?)```/.exec(read('docs/releases.md'))[1];
+  const steps = /## Check a release by hand[^]*?```sh\n([^]*?)```/.exec(read('docs/development/releases.md'))[1];
   const verify = () => scratch.shell(`exec 2>&1; KEY=${readTrust().keys.at(-1)}\n${steps}`);
   expect(verify()).toMatch(/Signature Verified Successfully[^]*tgz: OK/);
   fs.appendFileSync(scratch.path('SHA256SUMS'), '\n');

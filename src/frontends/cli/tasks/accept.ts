@@ -18,7 +18,7 @@ export interface AcceptFlags extends Omit<AcceptOptions, 'plan'> {
 }
 
 export async function acceptTask(tasks: Tasks, prefix: string, { json, undo, ...flags }: AcceptFlags): Promise<void> {
-  const { id, state, workspace } = tasks.get(prefix);
+  const { id, state, workspace, check } = tasks.get(prefix);
   const options = { ...flags, undo: undo ? undefined : undo };
   let report = await tasks.accept(id, localActor(), options, inform);
   if (report.outcome === 'protected' && !json) {
@@ -43,6 +43,9 @@ export async function acceptTask(tasks: Tasks, prefix: string, { json, undo, ...
     ),
   );
   if (state !== 'done') inform(`! The task was ${state}, not done, so its work may be unfinished.`);
+  if (check && report.merged.length > 0) {
+    inform(`! Its check has not run on the merged files. Run: ${oneLine(check.command)}`);
+  }
   for (const command of report.installs) inform(`Its dependencies changed. Run: ${oneLine(command)}`);
   if (report.left.length > 0) {
     print(`Not taken, so its copy is kept until \`paddock task discard ${id}\`:`);

@@ -1,5 +1,5 @@
 // The operations on tasks and their inbox. A path with `{task}` needs the right to see that task.
-import { z } from 'zod';
+import * as z from 'zod';
 import * as schemas from './schemas.ts';
 
 const { list, name, words } = schemas;

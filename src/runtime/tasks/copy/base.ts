@@ -25,6 +25,10 @@ export interface Manifest {
   standIns: readonly string[];
   /** Of the copy's repository. */
   readonly refs: Readonly<Record<string, string>>;
+  /** Stands for its git hooks. */
+  readonly hooks: string;
+  /** The user's commit at the last update. */
+  updatedTo?: string;
 }
 
 export class Base {

@@ -1,10 +1,10 @@
 // Brings a task's commits into the user's repository. Git never reads the settings or the hooks of the copy.
+import { ownRepository } from './other-work.ts';
 import { statOf } from '../../../security/protection/reading.ts';
 import { removeTree } from '../../../base/remove-tree.ts';
 import { holdsAny } from './secrets.ts';
 import type { TaskRecord } from '../records.ts';
 import type { Settings } from '../../../config/settings.ts';
-import type { Scope } from '../../../config/access.ts';
 import { type Repository, repositoryAt } from '../../../security/protection/git-layout.ts';
 import type { Places } from '../places.ts';
 import { PaddockError, UsageError } from '../../../base/errors.ts';
@@ -23,6 +23,8 @@ export interface BranchRequest {
   readonly places: Places;
   /** What the task changed, for a last commit of whatever it has not committed. */
   readonly paths: readonly string[];
+  /** The user's commit that the task was updated to. */
+  readonly updatedTo?: string;
   readonly standIns: readonly string[];
   readonly dryRun?: boolean;
 }
@@ -71,7 +73,7 @@ export function makeBranch(request: BranchRequest): void {
 }
 
 function packTask(
-  { task, places, settings: { scope }, paths, standIns }: BranchRequest,
+  { task, places, settings: { scope }, paths, standIns, updatedTo }: BranchRequest,
   users: Repository,
   refs: ReadonlyMap<string, string>,
   identity: Environment,
@@ -93,16 +95,21 @@ function packTask(
     const git = must(plain);
     const line = (args: readonly string[], input?: string): string => git(args, input).toString().trim();
     const head = readRefs(own, scope).get('HEAD');
+    // The user's commits that an update brought in are part of what the task worked on.
+    const fork = head && updatedTo ? plain(['merge-base', head, updatedTo])?.toString().trim() : undefined;
+    const newer = fork === undefined || fork === updatedTo ? undefined : updatedTo;
+    const brought = fork && newer ? git(['diff-tree', '-r', '--name-only', '-z', fork, newer]) : Buffer.alloc(0);
+    const parents = [newer && fork === head ? undefined : head, newer].filter((parent) => parent !== undefined);
     git(['read-tree', head ?? '--empty']);
     git(
       ['-C', places.root, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
-      Buffer.from(paths.map((name) => `${name}\0`).join(''), 'latin1'),
+      Buffer.concat([brought, Buffer.from(paths.map((name) => `${name}\0`).join(''), 'latin1')]),
     );
     const tree = line(['write-tree']);
     const commit =
-      head && line(['rev-parse', `${head}^{tree}`]) === tree
+      head && !newer && line(['rev-parse', `${head}^{tree}`]) === tree
         ? head
-        : line(['commit-tree', tree, ...(head ? ['-p', head] : [])], `${task.title}\n`);
+        : line(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], `${task.title}\n`);
     const range = [commit, ...[...refs].flatMap(([name, id]) => (name.startsWith('refs/') ? `^${id}` : [])), ''].join(
       '\n',
     );
@@ -124,26 +131,6 @@ function packTask(
   } finally {
     removeTree(scratch);
   }
-}
-
-function ownRepository({ root }: Places): Repository {
-  const gitFolder = path.join(root, '.git');
-  return { worktree: root, gitFolder, common: gitFolder };
-}
-
-/** The task's branches and stash that hold work which its checked-out commit does not. */
-export function otherWork(places: Places, scope: Scope, atStart: Readonly<Record<string, string>>): string[] {
-  const repository = ownRepository(places);
-  const refs = readRefs(repository, scope);
-  const known = new Set([...Object.values(atStart), refs.get('HEAD')]);
-  const changed = [...refs].filter(([name, id]) => /^refs\/(?:heads\/|stash$)/.test(name) && !known.has(id));
-  if (changed.length === 0) return [];
-  const unmerged = withPlainGit(scope, repository, refs, (git) =>
-    changed.filter(([, id]) => !git(['merge-base', '--is-ancestor', id, 'HEAD'])),
-  );
-  return (unmerged ?? changed).map(([name]) =>
-    name === 'refs/stash' ? 'its stash' : `its branch ${name.slice('refs/heads/'.length)}`,
-  );
 }
 
 function must(git: Git): (...call: Parameters<Git>) => Buffer {

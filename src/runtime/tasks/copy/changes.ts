@@ -1,7 +1,11 @@
+import { withPlainGit } from '../../../security/protection/plain-git.ts';
+import { repositoryAt } from '../../../security/protection/git-layout.ts';
+import type { Scope } from '../../../config/access.ts';
+import { Disk } from '../../../undo/disk.ts';
 import { sha256 } from '../../../base/hash.ts';
 import { isSecretFile } from '../../../security/secrets/secret-files.ts';
 import { isRebuildable, stampOf } from '../../../undo/tracking/capture.ts';
-import { baseOf, join, parentOf } from '../../../undo/names.ts';
+import { ancestorsOf, baseOf, join, parentOf } from '../../../undo/names.ts';
 import { TaskSecrets } from './secrets.ts';
 import { Side } from './side.ts';
 import type { Settings } from '../../../config/settings.ts';
@@ -9,19 +13,28 @@ import { GitIgnore } from '../../../undo/tracking/gitignore.ts';
 import { Base } from './base.ts';
 import { ABSENT, type Change, byPath, isSame } from '../../../undo/states.ts';
 
+interface Looking {
+  /** Whether a new folder that looks like a dependency's is the project's own after all. */
+  readonly isOwn: (folder: string) => boolean;
+  readonly hidden?: ReadonlySet<string>;
+  readonly onRepository?: (folder: string) => void;
+}
+
 /** What differs from the base on one side, parents first. Repositories, dependencies and caches are no part of it. */
 export function changesOn(
   side: Side,
   { manifest: { entries } }: Base,
-  hidden: ReadonlySet<string> = new Set(),
+  { isOwn, hidden, onRepository }: Looking,
 ): Change[] {
   const changes: Change[] = [];
   const seen = new Set<string>();
   const visit = (folder: string): void => {
     for (const path of side.list(folder).map((name) => join(folder, name))) {
+      if (folder && baseOf(path) === '.git') onRepository?.(folder);
       const stats = baseOf(path) === '.git' ? undefined : side.disk.stat(path);
       const known = entries.get(path);
-      if (!stats || (!known && (hidden.has(path) || (stats.isDirectory() && isRebuildable(side, path))))) continue;
+      if (!stats || (!known && hidden?.has(path))) continue;
+      if (!known && stats.isDirectory() && isRebuildable(side, path) && !isOwn(path)) continue;
       const before = known?.state ?? ABSENT;
       const after = known?.stamp === stampOf(stats) ? before : side.state(path, stats);
       if (after.kind === 'uncovered') continue;
@@ -41,8 +54,8 @@ export function isUsersOwn(path: string, secrets: TaskSecrets): boolean {
 }
 
 /** Tells the files that git's rules name. */
-export function ignoredIn(side: Side, { scope, environment }: Settings): (path: string) => boolean {
-  const rules = new GitIgnore({ disk: side.disk, scope, environment });
+export function ignoredIn(disk: Disk, { scope, environment }: Settings): (path: string) => boolean {
+  const rules = new GitIgnore({ disk, scope, environment });
   const folders = new Map<string, boolean>([['', false]]);
   const isIgnoredFolder = (folder: string): boolean => {
     const isIgnored = folders.get(folder) ?? (isIgnoredFolder(parentOf(folder)) || rules.matches(folder, true));
@@ -50,6 +63,19 @@ export function ignoredIn(side: Side, { scope, environment }: Settings): (path: 
     return isIgnored;
   };
   return (path) => isIgnoredFolder(parentOf(path)) || rules.matches(path, false);
+}
+
+/** Tells the files in git's index, and their folders. */
+export function trackedIn(root: string, scope: Scope): (path: string) => boolean {
+  let tracked: Set<string> | undefined;
+  const list = (): string[] => {
+    const repository = repositoryAt(root);
+    if (!repository) return [];
+    const env = { GIT_INDEX_FILE: `${repository.gitFolder}/index` };
+    const listed = withPlainGit(scope, repository, new Map(), (git) => git(['ls-files', '-z']), { env });
+    return (listed?.toString('latin1') ?? '').split('\0').flatMap((name) => [name, ...ancestorsOf(name)]);
+  };
+  return (path) => (tracked ??= new Set(list())).has(path);
 }
 
 export function fingerprintOf(value: unknown): string {

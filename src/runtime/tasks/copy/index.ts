@@ -1,3 +1,4 @@
+import { Disk } from '../../../undo/disk.ts';
 import { withSlashes } from '../../../base/paths.ts';
 import { toText } from '../../../undo/names.ts';
 import { statOf } from '../../../security/protection/reading.ts';
@@ -6,7 +7,7 @@ import { protectionOf } from '../../../security/sandbox/confine.ts';
 import { openRedactor } from '../../../security/secrets/open-redactor.ts';
 import { diffOf } from '../../../undo/history/diff.ts';
 import { describeChanges } from '../../../undo/history/describe.ts';
-import { changesOn, fingerprintOf, ignoredIn, isUsersOwn } from './changes.ts';
+import { changesOn, fingerprintOf, ignoredIn, isUsersOwn, trackedIn } from './changes.ts';
 import type { TurnDiff } from '../../../undo/history-types.ts';
 import { TaskSecrets } from './secrets.ts';
 import type { TaskRecord, TaskResult } from '../records.ts';
@@ -33,6 +34,8 @@ export class Copy {
   readonly users: Side;
   /** What the task has done. */
   readonly changes: readonly Change[];
+  /** Folders below the root that hold a repository. */
+  readonly repositories: string[] = [];
   readonly isDerived: (path: string) => boolean;
   readonly isIgnored: (path: string) => boolean;
   readonly #redactor: Redactor;
@@ -50,8 +53,12 @@ export class Copy {
     this.secrets = new TaskSecrets(settings, store, task.root);
     this.own = new Side(this.places.root, task.root, this.base.manifest.hash, this.secrets);
     this.users = new Side(task.root, task.root, this.base.manifest.hash, this.secrets);
-    this.changes = changesOn(this.own, this.base);
-    this.isIgnored = ignoredIn(this.own, settings);
+    const isTracked = trackedIn(this.places.root, settings.scope);
+    this.changes = changesOn(this.own, this.base, {
+      isOwn: (folder) => !task.dependencies.includes(toText(folder)) && isTracked(folder),
+      onRepository: (folder) => this.repositories.push(folder),
+    });
+    this.isIgnored = ignoredIn(this.own.disk, settings);
     // Git tracks some files that its rules name. Their content is known.
     this.base.prefetch(this.changes.map(({ before }) => before));
     const kept = new Set(
@@ -59,7 +66,8 @@ export class Copy {
         before.kind === 'file' && before.size > 0 && this.base.read(before) ? name : [],
       ),
     );
-    this.isDerived = (name) => !kept.has(name) && this.isIgnored(name) && !isUsersOwn(name, this.secrets);
+    this.isDerived = (name) =>
+      !kept.has(name) && this.isIgnored(name) && !isUsersOwn(name, this.secrets) && !isTracked(name);
     this.#redactor = openRedactor(settings, store);
     this.#redactor.learnFiles(this.secrets.files.map((name) => toText(this.users.disk.absolute(name))));
     for (const standIn of this.base.manifest.standIns) this.#redactor.learn(standIn, 'stand-in');
@@ -70,7 +78,7 @@ export class Copy {
     return fingerprintOf(this.changes);
   }
 
-  /** Files that git ignores are named, without their content. */
+  /** Files that the user's git ignores are only named. The task's own rules cannot keep a file out of review. */
   diff(): Redacted<TurnDiff> {
     const { id: turn, chat, title: label } = this.task;
     const afters = new Set(this.changes.map(({ after }) => after));
@@ -81,8 +89,12 @@ export class Copy {
       redactor: this.#redactor,
       isHidden: (file: string, isFolder: boolean) => protection.isIgnored(file, isFolder),
     };
-    const derived = this.changes.filter((change) => this.isDerived(change.path));
-    const shown = this.changes.filter((change) => !this.isDerived(change.path));
+    const originals = this.settings.scope.task?.originals ?? this.task.workspace;
+    const usersRoot = path.resolve(originals, path.relative(this.task.workspace, this.task.root));
+    const isIgnoredByUser = ignoredIn(new Disk(usersRoot), this.settings);
+    const isOnlyNamed = ({ path: name }: Change): boolean => this.isDerived(name) && isIgnoredByUser(name);
+    const derived = this.changes.filter(isOnlyNamed);
+    const shown = this.changes.filter((change) => !isOnlyNamed(change));
     const diff = diffOf({ disk: this.users.disk, read }, { turn, chat, label }, shown, options);
     const named = describeChanges(derived).map((change) => ({ ...change, patch: '', isUncertain: false }));
     return this.#redactor.value({ ...diff, files: [...diff.files, ...named] });

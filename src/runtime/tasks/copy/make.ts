@@ -1,22 +1,21 @@
 // Makes a task's copy of the user's folder, as it is.
+import { hooksOf } from './other-work.ts';
 import { isRebuildable, stampOf } from '../../../undo/tracking/capture.ts';
 import { isGone, isOutOfReach } from '../../../undo/disk.ts';
-import { ignoredIn, isUsersOwn } from './changes.ts';
-import { hashOf, readRefs, withPlainGit } from '../../../security/protection/plain-git.ts';
+import { ignoredIn, isUsersOwn, trackedIn } from './changes.ts';
+import { hashOf, readRefs } from '../../../security/protection/plain-git.ts';
 import { counted, formatBytes } from '../../../base/wording.ts';
 import { baseOf, join, namesInside, toSystem, toText } from '../../../undo/names.ts';
 import { TaskSecrets } from './secrets.ts';
 import type { Store } from '../../../store/store-types.ts';
 import type { Settings } from '../../../config/settings.ts';
-import type { Scope } from '../../../config/access.ts';
 import { RepositoryCopier } from './repositories.ts';
-import { type Repository, repositoryAt } from '../../../security/protection/git-layout.ts';
+import { repositoryAt } from '../../../security/protection/git-layout.ts';
 import type { Places } from '../places.ts';
 import { PaddockError } from '../../../base/errors.ts';
-import { MAX_COMPARED_BYTES, Side } from './side.ts';
+import { MAX_COMPARED_BYTES, Side, keepTime } from './side.ts';
 import { Base, type BaseEntry } from './base.ts';
 import fs from 'node:fs';
-import path from 'node:path';
 
 const MAX_ENTRIES = 1_000_000;
 const MAX_BYTES = 32 * 1024 ** 3;
@@ -47,7 +46,8 @@ export function makeCopy(settings: Settings, store: Store, root: string, places:
   );
   copier.copyFolder('');
   const deferred = copier.deferred.splice(0);
-  const tracked = repository ? trackedAmong(deferred, settings.scope, repository) : [];
+  // Without those that git has files in, it would see deletions.
+  const tracked = deferred.filter(trackedIn(root, settings.scope));
   for (const name of tracked) copier.copyEntry(name, true);
   const dependencies = [...deferred.filter((name) => !tracked.includes(name)), ...copier.deferred].filter(
     (name) => !copier.hidden.has(name) && !CACHE.test(baseOf(name)),
@@ -56,20 +56,17 @@ export function makeCopy(settings: Settings, store: Store, root: string, places:
 
   const own = repositoryAt(places.root);
   const refs = Object.fromEntries(own ? readRefs(own, settings.scope) : []);
-  const base = new Base(places, settings.scope, { hash, entries: copier.entries, standIns: secrets.standIns, refs });
-  const isIgnored = ignoredIn(copy, settings);
+  const base = new Base(places, settings.scope, {
+    hash,
+    entries: copier.entries,
+    standIns: secrets.standIns,
+    refs,
+    hooks: hooksOf(places),
+  });
+  const isIgnored = ignoredIn(copy.disk, settings);
   base.keep(copy, [...copier.entries.keys()], (name) => !isIgnored(name) || isUsersOwn(name, secrets));
   base.save();
   return { dependencies: dependencies.map(toText), bytes: copier.bytes, notes: copier.notes };
-}
-
-/** Those that git has files in. Without them, it would see deletions. */
-function trackedAmong(names: readonly string[], scope: Scope, repository: Repository): string[] {
-  if (names.length === 0) return [];
-  const env = { GIT_INDEX_FILE: path.join(repository.gitFolder, 'index') };
-  const listed = withPlainGit(scope, repository, new Map(), (git) => git(['ls-files', '-z']), { env });
-  const index = `\0${listed?.toString('latin1') ?? ''}`;
-  return names.filter((name) => index.includes(`\0${name}/`) || index.includes(`\0${name}\0`));
 }
 
 class Copier {
@@ -122,7 +119,7 @@ class Copier {
     if (state.kind === 'folder') fs.mkdirSync(target);
     if (state.kind === 'file') {
       this.#users.disk.withFile(name, (_, source) => fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE));
-      fs.utimesSync(target, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+      keepTime(target, state);
     }
     this.entries.set(name, { state, stamp: state.kind === 'file' ? stampOf(fs.lstatSync(target)) : undefined });
     if (state.kind === 'folder') this.copyFolder(name);

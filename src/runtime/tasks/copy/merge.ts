@@ -2,7 +2,7 @@
 import { retryWhileLocked } from '../../../base/atomic-file.ts';
 import { mergeLines } from '../../../base/merge.ts';
 import { ancestorsOf, join, toSystem } from '../../../undo/names.ts';
-import { MAX_COMPARED_BYTES, Side } from './side.ts';
+import { MAX_COMPARED_BYTES, Side, keepTime } from './side.ts';
 import { type Change, type State, isSame } from '../../../undo/states.ts';
 import { Base } from './base.ts';
 import { randomBytes } from 'node:crypto';
@@ -105,6 +105,7 @@ export function applySteps(
         if (after.kind === 'file' && content) {
           fs.writeFileSync(draft, dress(path, content()), { flag: 'wx', mode: 0o600, flush: true });
           fs.chmodSync(draft, after.mode);
+          keepTime(draft, after);
         }
         retryWhileLocked(() => fs.renameSync(draft, location));
       } finally {

@@ -48,7 +48,12 @@ export class Side {
     if (stats.isSymbolicLink()) return { kind: 'link', target: this.#linkTarget(path) };
     if (!stats.isFile()) return uncovered('special', stats);
     if (stats.size <= MAX_COMPARED_BYTES) return this.fileState(this.read(path), stats.mode);
-    return { kind: 'file', mode: stats.mode & 0o777, size: stats.size, hash: `${stats.size}@${stats.mtimeMs}` };
+    return {
+      kind: 'file',
+      mode: stats.mode & 0o777,
+      size: stats.size,
+      hash: `${stats.size}@${Math.round(stats.mtimeMs)}`,
+    };
   }
 
   /** Its hash is git's, so that content which the repository holds need not be kept again. */
@@ -63,6 +68,12 @@ export class Side {
     if (!isAtOrBelow(this.#usersRoot, target)) return target;
     return posix.relative(join(this.#usersRoot, parentOf(path)), target) || '.';
   }
+}
+
+/** Gives the copy of a large file the time by which it is known. */
+export function keepTime(file: fs.PathLike, { hash }: FileState): void {
+  const time = hash.split('@')[1];
+  if (time !== undefined) fs.utimesSync(file, new Date(), Number(time) / 1000);
 }
 
 /** Git keeps no folder's mode either. */
