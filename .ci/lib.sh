@@ -8,8 +8,9 @@ need_packages() {
   done
   ((${#missing[@]})) || return 0
   [ "$(id -u)" = 0 ] || sudo=sudo
-  $sudo apt-get -o DPkg::Lock::Timeout=600 update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "${missing[@]}"
+  # Suites run side by side, and apt does not wait for another's update.
+  flock "$PADDOCK_TEST_CACHE/apt.lock" $sudo env DEBIAN_FRONTEND=noninteractive sh -c \
+    'apt-get update -qq && apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "$@"' sh "${missing[@]}"
 }
 
 # need_conda NAME PACKAGE… installs from conda-forge into $PADDOCK_TEST_CACHE/NAME.

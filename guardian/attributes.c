@@ -27,3 +27,28 @@ int copy_attributes(int from, int to) {
   }
   return failed;
 }
+
+static int open_in_parent(int descriptor) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/fd/%d", getppid(), descriptor);
+  return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+// Each line of the input names two of Paddock's descriptors. The answer is a byte in a pipe, on which Node can block as
+// it cannot on a child's own streams: 0 for a whole copy, 1 for any other.
+int serve_attributes(void) {
+  int answers[2];
+  if (pipe(answers) < 0)
+    return 1;
+  dprintf(STDOUT_FILENO, "%d", answers[0]);
+  for (int numbers[2]; scanf("%d %d", numbers, numbers + 1) == 2;) {
+    int from = open_in_parent(numbers[0]);
+    int to = open_in_parent(numbers[1]);
+    char failed = from < 0 || to < 0 || copy_attributes(from, to);
+    close(from);
+    close(to);
+    if (write(answers[1], &failed, 1) != 1)
+      return 1;
+  }
+  return 0;
+}

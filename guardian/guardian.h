@@ -83,6 +83,10 @@ int guard(struct options options);
 
 // attributes.c
 int copy_attributes(int from, int to);
+int serve_attributes(void);
+
+// stamps.c
+int print_stamps(void);
 
 // options.c
 struct options parse_options(int count, char **words);

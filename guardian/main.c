@@ -2,6 +2,8 @@
 // guardian hold full|basic SCRATCH SOCKET                 keeps what one chat's commands share (holder.c)
 // guardian view FOLDER COPY ORIGINALS … -- PROGRAM        starts a task's worker (task_view.c)
 // guardian copy-attributes                                from the file on its input to that on its output
+// guardian serve-attributes                               does that for as many files as it is told (attributes.c)
+// guardian stamps                                         looks at a workspace's files (stamps.c)
 #include "guardian.h"
 #include <sched.h>
 #include <sys/prctl.h>
@@ -54,6 +56,10 @@ int guard(struct options options) {
 int main(int count, char **words) {
   if (count == 2 && strcmp(words[1], "copy-attributes") == 0)
     return copy_attributes(STDIN_FILENO, STDOUT_FILENO);
+  if (count == 2 && strcmp(words[1], "serve-attributes") == 0)
+    return serve_attributes();
+  if (count == 2 && strcmp(words[1], "stamps") == 0)
+    return print_stamps();
   if (count > 2 && strcmp(words[1], "view") == 0)
     return start_in_view(words + 2);
   if (fcntl(CONTROL, F_SETFD, FD_CLOEXEC) < 0 || count < 2) {

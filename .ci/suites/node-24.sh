@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The quick tests on Node 24, which among other things brings its own SQLite. Arguments narrow the tests.
+# The quick tests that lean most on Node itself, on Node 24, which brings its own SQLite. Arguments name other tests.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source .ci/lib.sh
@@ -12,4 +12,6 @@ programs=$folder/node_modules/$package/bin
 
 export PATH=$programs:$PATH
 [[ $(node --version) == v24.* ]]
+(($#)) || set -- test/store test/launcher test/agent/run test/undo/{storage,commands} test/models/transport test/tools/boundary \
+  test/security/network test/security/sandbox/exec test/frontends/{library,mcp} test/relay/link
 node scripts/test.mjs "$@"

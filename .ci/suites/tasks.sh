@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Twenty tasks at once on one project, with kills.
+# Tasks, each with its worker, and twenty at once with kills.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 npm test -- --slow tasks

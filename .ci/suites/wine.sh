@@ -5,7 +5,7 @@ cd "$(dirname "$0")/../.."
 source .ci/lib.sh
 
 need_packages wine wine64 nsis binutils
-npm run -s build
+npm start --silent -- --version >/dev/null
 
 # Built here, since it downloads and the tests have no network.
 folder=$(mktemp -d)

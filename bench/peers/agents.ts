@@ -1,3 +1,6 @@
+import { makeFolder } from '../rig.ts';
+import { makeWorkspace } from '../rig.ts';
+import { spawnAlone } from './tools.ts';
 import fs from 'node:fs';
 import path from 'node:path';
 import { interleave, median } from '../measure.ts';
@@ -97,22 +100,20 @@ export async function compareAgents(workspace: string): Promise<Row[]> {
     pi: () => measure(programs.pi, workspace, turnOf(forPi)),
     codex: () => measure(programs.codex, workspace, []),
   });
-  const row = (measure: string, key: keyof Sample, aim: number, peer: 'pi' | 'codex' = 'pi'): Row => ({
+  const row = (measure: string, key: keyof Sample, peer: 'pi' | 'codex' = 'pi'): Row => ({
     measure,
     beside: peer === 'pi' ? 'pi' : 'Codex',
     ours: of('paddock', key),
     theirs: of(peer, key),
-    must: 1,
-    aim,
   });
   return [
-    row('Start to first request, ms', 'start', 0.5, 'codex'),
-    row('Start to first request, ms', 'start', 0.5),
-    row('Overhead a step, ms', 'step', 0.5),
-    row('20 steps, from first request to exit, ms', 'turn', 0.5),
-    row('20 steps, from start to exit, ms', 'whole', 0.5),
-    row('Peak memory, MiB', 'peakMemory', 0.7),
-    row('First request, bytes', 'bytes', 0.8),
+    row('Start to first request, ms', 'start', 'codex'),
+    row('Start to first request, ms', 'start'),
+    row('Overhead a step, ms', 'step'),
+    row('20 steps, from first request to exit, ms', 'turn'),
+    row('20 steps, from start to exit, ms', 'whole'),
+    row('Peak memory, MiB', 'peakMemory'),
+    row('First request, bytes', 'bytes'),
   ];
 }
 
@@ -137,7 +138,22 @@ export async function costOfFiles(large: string): Promise<Row> {
     beside: '`git status`',
     ours,
     theirs: status.slice(1),
-    must: 6,
-    aim: 3,
   };
+}
+
+/** Each round has a new home for Paddock, and a new repository for git. */
+export async function firstCheckpoint(large: string): Promise<Row> {
+  const small = makeWorkspace(STEPS);
+  const steps = [forPaddock('command', '', '')];
+  const [ours, theirs]: [number[], number[]] = [[], []];
+  for (let round = 0; round < 3; round++) {
+    const program = paddock(url);
+    await measure(program, small, steps);
+    const without = await measure(program, small, steps);
+    ours.push((await measure(program, large, steps)).whole - without.whole);
+    const repository = ['--git-dir', makeFolder(), '--work-tree', large];
+    await spawnAlone('git', [...repository, 'init', '-q'], large);
+    theirs.push(...(await interleave(1, { add: () => spawnAlone('git', [...repository, 'add', '-A'], large) })).add);
+  }
+  return { measure: 'The first checkpoint of 50,000 files, ms', beside: '`git add -A`', ours, theirs };
 }

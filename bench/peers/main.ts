@@ -1,4 +1,6 @@
 // `npm run bench [-- peers PART…]`: Paddock with every guard on, beside its peers.
+import { firstCheckpoint } from './agents.ts';
+import { makeWorkspace } from '../rig.ts';
 import os from 'node:os';
 import { interleave, median, printTable, summary } from '../measure.ts';
 import { makeRepository, runToEnd } from '../rig.ts';
@@ -15,21 +17,14 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
     const large = makeRepository(50_000);
     return [await costOfFiles(large), await compareSearch(large)];
   },
+  first: async () => [await firstCheckpoint(makeWorkspace(50_000))],
 };
 
-function cellsOf({ measure, beside, ours, theirs, must, aim }: Row): string[] {
+function cellsOf({ measure, beside, ours, theirs }: Row): string[] {
   const ratio = median(ours) / median(theirs);
   const digits = median(theirs) < 20 ? 2 : 0;
-  const verdict = (limit: number): string => `${limit}× ${ratio <= limit ? 'holds' : 'missed'}`;
-  const mark = (limit?: number): string => (limit === undefined ? '' : verdict(limit));
-  return [
-    measure,
-    summary(ours, digits),
-    `${beside}: ${summary(theirs, digits)}`,
-    `${ratio.toFixed(2)}×`,
-    mark(must),
-    mark(aim),
-  ];
+
+  return [measure, summary(ours, digits), `${beside}: ${summary(theirs, digits)}`, `${ratio.toFixed(2)}×`];
 }
 
 const rows: Row[] = [];
@@ -37,7 +32,7 @@ const wanted = process.argv.slice(2);
 for (const [name, part] of Object.entries(PARTS)) {
   if (wanted.length === 0 || wanted.includes(name)) rows.push(...(await part()));
 }
-printTable([['Measure', 'Paddock', 'Beside', 'Ratio', 'Must', 'Aim'], ...rows.map(cellsOf)]);
+printTable([['Measure', 'Paddock', 'Beside', 'Ratio'], ...rows.map(cellsOf)]);
 
 const node = emptyNode();
 const floors = await interleave(21, {

@@ -4,7 +4,4 @@ export interface Row {
   readonly beside: string;
   readonly ours: readonly number[];
   readonly theirs: readonly number[];
-  /** The greatest ratio that is acceptable, and the one aimed at. */
-  readonly must?: number;
-  readonly aim?: number;
 }

@@ -70,9 +70,9 @@ export async function compareServers(workspace: string): Promise<Row[]> {
 
   const [ours = [], theirs = []] = starts;
   return [
-    { measure: '`serve`: spawn to `tools/list`, ms', beside: 'server-filesystem', ours, theirs, must: 1, aim: 0.5 },
-    { measure: '`serve`: a small read, ms', beside: 'server-filesystem', ...reads, must: 1.5, aim: 1 },
-    { measure: '`serve`: a confined `true`, ms', beside: 'bare bubblewrap', ...commands, must: 1, aim: 0.7 },
+    { measure: '`serve`: spawn to `tools/list`, ms', beside: 'server-filesystem', ours, theirs },
+    { measure: '`serve`: a small read, ms', beside: 'server-filesystem', ...reads },
+    { measure: '`serve`: a confined `true`, ms', beside: 'bare bubblewrap', ...commands },
     { measure: `The same, ${BURST} back to back, ms`, beside: 'bare bubblewrap', ...bursts },
   ];
 }
@@ -88,5 +88,5 @@ export async function compareSearch(large: string): Promise<Row> {
     () => spawnAlone(rgPath, ['--line-number', pattern, '.'], large),
   );
   await paddock.close();
-  return { measure: '`serve`: search of 50,000 files, ms', beside: 'ripgrep alone', ...times, must: 1.2, aim: 1.05 };
+  return { measure: '`serve`: search of 50,000 files, ms', beside: 'ripgrep alone', ...times };
 }

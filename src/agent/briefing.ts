@@ -18,8 +18,8 @@ const SLACK_BYTES = 2000;
 export const OVERVIEW_HEADING = safe`[The workspace now, as data:]`;
 
 /** The top of the tree and the state of git, unless the model has them as they are. */
-export function overviewNote(conversation: Conversation, gate: Gate): Note[] {
-  const overview = gate.overview();
+export async function overviewNote(conversation: Conversation, gate: Gate): Promise<Note[]> {
+  const overview = await gate.overview();
   if (overview === undefined) return [];
   const text = safe`${OVERVIEW_HEADING}\n${overview}`;
   const last = conversation.messages.findLast((message) => message.text.startsWith(OVERVIEW_HEADING));

@@ -176,7 +176,7 @@ export class Session {
     const { actor, limits = {}, expansion, diff } = input;
     const news = await newsFor(conversation, store.timeline, chat.id);
     const context = [...(await this.#startSession(driver.signal)), ...(await this.#admit(input, driver.signal))];
-    const overview = overviewNote(conversation, gate);
+    const overview = await overviewNote(conversation, gate);
     this.#record.answerLostCalls(actor);
     gate.commit(() => {
       const title = conversation.standing.prompts.length === 0 && { title: titleOf(gate.redactor.text(input.text)) };

@@ -16,11 +16,22 @@ export interface Cipher {
   open(sealed: Uint8Array, place: Place): Buffer;
 }
 
+const NONCES_AT_ONCE = 128;
+let nonces = Buffer.alloc(0);
+
+/** To ask for random bytes costs as much as to seal a small record. */
+function nextNonce(): Buffer {
+  if (nonces.length === 0) nonces = randomBytes(NONCE_BYTES * NONCES_AT_ONCE);
+  const nonce = nonces.subarray(0, NONCE_BYTES);
+  nonces = nonces.subarray(NONCE_BYTES);
+  return nonce;
+}
+
 /** AES-256-GCM, laid out as format byte, nonce, ciphertext, tag. */
 export function cipherOf(key: KeyObject | Uint8Array): Cipher {
   return {
     seal(plain, place) {
-      const nonce = randomBytes(NONCE_BYTES);
+      const nonce = nextNonce();
       const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(bytesOf(place));
       return Buffer.concat([Uint8Array.of(FORMAT), nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
     },

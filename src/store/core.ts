@@ -70,6 +70,7 @@ export class Core {
   close(): void {
     try {
       this.flush();
+      this.timeline.sign();
     } finally {
       this.timeline.close();
       this.database.close();

@@ -30,7 +30,7 @@ export const readFile = defineTool({
   async execute(request, context) {
     // Models fill in 0 for "from the start" and for "no limit".
     const offset = request.offset || 1;
-    const { location } = locateExisting(request.path, 'read', context.workspace);
+    const location = context.workspace.boundary.locate(request.path, 'read');
     const pager = new Pager(offset, request.limit || DEFAULT_LINES, roomIn(context.maxBytes));
     const bytes = readUnlessLarge(location, context);
     if (!bytes) {
@@ -58,6 +58,8 @@ function readUnlessLarge(location: Location, { workspace }: ToolContext): Buffer
     return workspace.disk.read(location, MAX_FILE_BYTES);
   } catch (error) {
     if (error instanceof Refusal && error.code === 'too_large') return undefined;
+    // That has the better advice.
+    if (error instanceof Refusal && error.code === 'not_found') locateExisting(location.absolute, 'read', workspace);
     throw error;
   }
 }

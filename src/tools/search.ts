@@ -15,6 +15,8 @@ import { walk } from './files/walk.ts';
 
 const MAX_MATCHES = 200;
 const BATCH_BYTES = 1024 * 1024;
+const QUICK_MS = 1000;
+const slowWorkspaces = new Set<string>();
 const NOTHING = `No matches. Ignored files, binary files and files over ${formatBytes(MAX_FILE_BYTES)} are left out.`;
 
 export const search = defineTool({
@@ -84,8 +86,18 @@ async function findLeads(
   deadline: number,
   context: ToolContext,
 ): Promise<readonly string[]> {
-  const args = [...query.args, '--files-with-matches', `--max-filesize=${MAX_FILE_BYTES}`];
-  const { files, ending } = await walk({ root, glob, args, deadline, maxFiles: Infinity }, context);
+  const args = [...query.args, '--files-with-matches'];
+  const { workspace } = context.scope;
+  // To ask each file's size adds a quarter to a search, and pays only where huge files make it slow.
+  if (!slowWorkspaces.has(workspace)) {
+    const quick = await walk({ root, glob, args, deadline: Date.now() + QUICK_MS, maxFiles: Infinity }, context);
+    if (quick.ending !== 'timeout') return quick.files;
+    slowWorkspaces.add(workspace);
+  }
+  const { files, ending } = await walk(
+    { root, glob, args: [...args, `--max-filesize=${MAX_FILE_BYTES}`], deadline, maxFiles: Infinity },
+    context,
+  );
   if (ending === 'timeout') throw tooSlow();
   return files;
 }

@@ -44,6 +44,7 @@ export class Disk {
   readonly #git: string | undefined;
   /** The part of that folder that is this checkout's own: nothing, or `worktrees/NAME`. */
   readonly #ownPart: string;
+  #held: { readonly folder: string; readonly descriptor: number } | undefined;
 
   constructor(workspace: string) {
     this.#root = fromText(workspace);
@@ -99,6 +100,22 @@ export class Disk {
     );
   }
 
+  /** Proves once that no link leads to this folder, rather than for each file that is read until the release. */
+  hold(folder: string): () => void {
+    const release = (): void => {
+      if (this.#held) fs.closeSync(this.#held.descriptor);
+      this.#held = undefined;
+    };
+    try {
+      const descriptor =
+        HAS_DESCRIPTOR_PATHS && this.#withOpen(folder, O_DIRECTORY, (_, location) => fs.openSync(location, O_RDONLY));
+      if (descriptor) this.#held = { folder, descriptor };
+    } catch {
+      // Each file then meets the failure by itself.
+    }
+    return release;
+  }
+
   /** `location` names the very file that was opened. */
   withFile<T>(path: string, use: (descriptor: number, location: fs.PathLike) => T): T {
     return this.#withOpen(path, O_NONBLOCK, (descriptor, location) => use(descriptor, toSystem(location)));
@@ -124,9 +141,12 @@ export class Disk {
   }
 
   #withOpen<T>(path: string, flags: number, use: (descriptor: number, location: string) => T): T {
-    const descriptor = fs.openSync(this.locate(path), O_RDONLY | O_NOFOLLOW | flags);
+    const held = path !== '' && this.#held?.folder === parentOf(path) ? this.#held : undefined;
+    const entry = held ? toSystem(`/proc/self/fd/${held.descriptor}/${baseOf(path)}`) : this.locate(path);
+    const descriptor = fs.openSync(entry, O_RDONLY | O_NOFOLLOW | flags);
     try {
       const location = HAS_DESCRIPTOR_PATHS ? `/proc/self/fd/${descriptor}` : this.absolute(path);
+      if (held) return use(descriptor, location);
       const isInPlace = HAS_DESCRIPTOR_PATHS
         ? fs.readlinkSync(location, 'latin1') === this.absolute(path)
         : this.#isReal(path);

@@ -16,8 +16,8 @@ test('log show tells a real turn as a story, and the records say who asked and h
   const { turn } = await openChat(scratch, [
     reply({
       calls: [
-        ['read_file', { path: 'a.txt' }],
         ['read_file', { path: 'b.txt' }],
+        ['read_file', { path: 'a.txt' }],
         ['search', { pattern: 'hel', path: '.' }],
       ],
     }),
@@ -33,9 +33,10 @@ test('log show tells a real turn as a story, and the records say who asked and h
   expect(lines[0]).toBe('DAY  test via terminal, chat ID');
   expect(lines.filter((line) => line.startsWith(' '))).toEqual([
     '  HH:MM:SS  asked, in WORKSPACE: Fix the greeting. Thanks.',
-    '  HH:MM:SS  read a.txt',
+
     '  HH:MM:SS  tried to read b.txt',
     expect.stringMatching(/^ {14}not_found: b\.txt/),
+    '  HH:MM:SS  read a.txt',
     '  HH:MM:SS  searched for hel in .',
     '  HH:MM:SS  edited a.txt',
     '  HH:MM:SS  ran echo "\\x1b[2J"; exit 3',

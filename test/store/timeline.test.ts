@@ -2,7 +2,6 @@ import { createHash, createPublicKey, verify } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import { Readable } from 'node:stream';
-import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { sha256 } from '../../src/base/hash.ts';
@@ -142,7 +141,7 @@ test.each([
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => void vi.restoreAllMocks().useRealTimers());
   rig.store.timeline.append(ACTOR, note('signed, and not flushed'));
-  await setImmediate();
+  rig.core.timeline.sign();
   sql(`DELETE FROM timeline WHERE sequence > ${kept}`)(rig);
   expect(await rig.store.timeline.verify()).toMatchObject({ ok: false });
   vi.spyOn(os, 'uptime').mockReturnValue(-1);
@@ -204,4 +203,13 @@ test('reading pages from the newest, and filters by chat, kind and text', async 
   expect(await sequences({ search: 'RECORD 2' })).toEqual([2]);
   expect(await sequences({ chat: records.at(-1).chat })).toEqual([4]);
   expect(await sequences({ since: Date.now() + 60_000 })).toEqual([]);
+});
+
+test('a record that is removed before the head has covered it is missed by the next one', async () => {
+  const rig = recorded();
+  rig.core.timeline.sign();
+  rig.store.timeline.append(ACTOR, note('removed at once'));
+  sql('DELETE FROM timeline WHERE sequence > 6')(rig);
+  rig.store.timeline.append(ACTOR, note('in its place'));
+  expect((await rig.store.timeline.verify()).problems).toEqual([expect.stringMatching(/up to 7, were removed/)]);
 });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { call, runTurn } from '../support/agent.ts';
 import { reply } from '../support/model-server.ts';
@@ -68,7 +69,14 @@ os.setxattr('d', 'system.posix_acl_default', acl)`);
       "for f in ['d/listed', 'd/plain']: print(os.stat(f).st_mode, sorted((n, os.getxattr(f, n)) for n in os.listxattr(f)))",
     );
   const before = attributes();
-  for (const name of ['d/listed', 'd/plain']) await edit(name, 'old', 'new');
+  // The first edit starts the guardian that serves the later ones.
+  for (const [from, to] of [
+    ['old', 'other'],
+    ['other', 'new'],
+  ]) {
+    for (const name of ['d/listed', 'd/plain']) await edit(name, from, to);
+    await sleep(100);
+  }
   expect([scratch.read('d/listed'), attributes()]).toEqual(['new', before]);
   expect(before).toMatch(/posix_acl_access.*kept/);
 });

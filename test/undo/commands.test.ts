@@ -156,3 +156,13 @@ test("without root's rights, closed files and folders are restored", async () =>
   expect(rig.picture(), stdout + stderr).toEqual(before);
   rig.shell('chmod u+w fixed');
 });
+
+test("in a large tree, the user's changes between turns are kept, however slight", async () => {
+  const rig = new Rig({ 'é/a': 'one', 'é/b': 'one', 'é/c': 'one' });
+  rig.shell('mkdir many; cd many; seq 5200 | xargs touch; sleep 0.1');
+  await runTurn(rig, [shell('true')]);
+  rig.shell('cd é; touch -r a ../time; printf two > a; touch -r ../time a; rm b; mkdir b; printf in > b/in');
+  await runTurn(rig, [shell('rm -r é many/77')]);
+  expect((await rig.paddock(['undo'])).code).toBe(0);
+  expect(['é/a', 'é/b/in', 'é/c', 'many/77'].map((name) => rig.read(name))).toEqual(['two', 'in', 'one', '']);
+});

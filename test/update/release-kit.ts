@@ -29,8 +29,8 @@ export class ReleaseKit {
   feed = this.scratch.path('../outside/the feed');
 
   constructor() {
-    for (const name of ['dist/paddock.js', 'dist/main.cjs']) {
-      fs.cpSync(path.join(installationRoot(), name), path.join(this.root, name));
+    for (const name of ['dist/paddock.js', 'dist/scripts']) {
+      fs.cpSync(path.join(installationRoot(), name), path.join(this.root, name), { recursive: true });
     }
     fs.symlinkSync(path.join(installationRoot(), 'node_modules'), path.join(this.root, 'node_modules'));
     this.scratch.write(`${this.root}/package.json`, JSON.stringify({ type: 'module', version: INSTALLED }));

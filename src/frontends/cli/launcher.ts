@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Starts the bundle with V8's compiled code from an earlier run, which saves most of the time that a start takes.
+// Starts the build's scripts with V8's compiled code from an earlier run, which saves most of the time that a start takes.
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -10,23 +10,24 @@ import { findFolders } from '../../runtime/folders.ts';
 import { STATE_FILE, type State } from '../../update/places.ts';
 import { COMMANDS } from './command-list.ts';
 
-// The build fills these in.
-declare const BUNDLE_HASH: string;
+// The build fills this in.
 declare const VERSION: string;
 
 /** After a run this long, the time to look for a better cache goes unnoticed. */
 const LONG_RUN_SECONDS = 5;
 const CHECKSUM_BYTES = 4;
 
-const bundle = fileURLToPath(new URL('main.cjs', import.meta.url));
+/** Each script ends with its hash. */
+const HASH_LENGTH = 16;
+
+const dist = path.dirname(fileURLToPath(import.meta.url));
 const [, , word = ''] = process.argv;
 const command = Object.hasOwn(COMMANDS, word) ? word : 'chat';
 // The cache is code, so it lives where no tool can write.
 const folder = path.join(findFolders(process.env).data, 'compiled');
-const edition = `${process.version}-${process.arch}-${BUNDLE_HASH}`;
-const cacheFile = path.join(folder, `${command}-${edition}`);
-// In a clone, the build leaves the bundle parsed, which spares a command's first start most of its time.
-const parsedFile = path.join(path.dirname(bundle), '../.cache/parsed', edition);
+const loaded = new Map<string, { exports: unknown }>();
+const savers: (() => void)[] = [];
+const requireFromNode = createRequire(import.meta.url);
 
 // V8 runs damaged code without a check of its own.
 function checksumOf(compiled: Buffer): Buffer {
@@ -48,14 +49,15 @@ function readCache(file: string): Buffer | undefined {
   }
 }
 
-function saveCache(script: vm.Script, knownBytes: number): void {
+function saveCache(script: vm.Script, use: string, edition: string, knownBytes: number): void {
+  const cacheFile = path.join(folder, `${use}-${edition}`);
   const temporary = `${cacheFile}.${process.pid}`;
   try {
     // A command that keeps no data leaves none: without the data folder, this throws.
     if (!fs.existsSync(folder)) fs.mkdirSync(folder, { mode: 0o700 });
     const compiled = script.createCachedData();
     if (compiled.length <= knownBytes) return;
-    for (const name of fs.readdirSync(folder)) if (name.startsWith(`${command}-`)) fs.rmSync(path.join(folder, name));
+    for (const name of fs.readdirSync(folder)) if (name.startsWith(`${use}-v`)) fs.rmSync(path.join(folder, name));
     fs.writeFileSync(temporary, Buffer.concat([compiled, checksumOf(compiled)]), { mode: 0o600, flag: 'wx' });
     fs.renameSync(temporary, cacheFile);
   } catch {
@@ -66,7 +68,7 @@ function saveCache(script: vm.Script, knownBytes: number): void {
 
 /** The launcher of the release that `paddock update` has put in this one's place, if any. */
 function replacement(): string | undefined {
-  const root = path.dirname(path.dirname(bundle));
+  const root = path.dirname(dist);
   const stateFile = path.join(root, STATE_FILE);
   if (!fs.existsSync(stateFile)) return undefined;
   try {
@@ -83,16 +85,36 @@ function replacement(): string | undefined {
   }
 }
 
-function start(): void {
-  const compiled = readCache(cacheFile);
-  const cachedData = compiled ?? readCache(parsedFile);
-  const script = new vm.Script(fs.readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
+function load(name: string): unknown {
+  const known = loaded.get(name);
+  if (known) return known.exports;
+  const filename = path.join(dist, 'scripts', `${name}.cjs`);
+  const source = fs.readFileSync(filename, 'latin1');
+  // Each command runs other parts of the main script.
+  const use = name === 'main' ? command : name;
+  const edition = `${process.version}-${process.arch}-${source.slice(-HASH_LENGTH)}`;
+  const compiled = readCache(path.join(folder, `${use}-${edition}`));
+  // In a clone, the build leaves each script parsed, which spares a first start most of its time.
+  const cachedData = compiled ?? readCache(path.join(dist, '../.cache/parsed', edition));
+  const script = new vm.Script(source, { filename, cachedData });
   const knownBytes = compiled && !script.cachedDataRejected ? compiled.length : 0;
+  savers.push(() => {
+    if (knownBytes === 0 || process.uptime() > LONG_RUN_SECONDS) saveCache(script, use, edition, knownBytes);
+  });
+  const module = { exports: {} };
+  loaded.set(name, module);
+  const require = (id: string): unknown =>
+    id.startsWith('script:') ? load(id.slice('script:'.length)) : requireFromNode(id);
+  (script.runInThisContext() as (...parameters: unknown[]) => void)(require, module, import.meta.url);
+  return module.exports;
+}
+
+function start(): void {
   process.once('exit', (code) => {
     const didWork = code === 0 && !process.argv.some((argument) => /^(-h|--help|help|-V|--version)$/.test(argument));
-    if (didWork && (knownBytes === 0 || process.uptime() > LONG_RUN_SECONDS)) saveCache(script, knownBytes);
+    if (didWork) for (const save of savers) save();
   });
-  (script.runInThisContext() as (load: NodeJS.Require, url: string) => void)(createRequire(bundle), import.meta.url);
+  load('main');
 }
 
 const launcher = replacement();

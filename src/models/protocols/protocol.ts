@@ -74,6 +74,14 @@ export function portable(word: string): string {
   return /^[\w-]{1,64}$/.test(word) ? word : `x${sha256(word).slice(0, 23)}`;
 }
 
-export function functionTool({ name, description, parameters }: ToolDefinition): JsonObject {
-  return { type: 'function', function: { name, description, parameters: portableSchema(parameters) } };
+const functionTools = new WeakMap<ToolDefinition, JsonObject>();
+
+export function functionTool(tool: ToolDefinition): JsonObject {
+  const { name, description, parameters } = tool;
+  const made = functionTools.get(tool) ?? {
+    type: 'function',
+    function: { name, description, parameters: portableSchema(parameters) },
+  };
+  functionTools.set(tool, made);
+  return made;
 }

@@ -1,5 +1,5 @@
 import { noteUse, wasUsed } from './generations.ts';
-import Provider, { type Adapter, type AdapterPayload, errors } from 'oidc-provider';
+import { type Adapter, type AdapterPayload, Provider, errors } from 'oidc-provider';
 import { DAY, SECOND } from '../limits.ts';
 import type { RelayParts } from '../relay-parts.ts';
 

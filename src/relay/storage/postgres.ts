@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
+import * as pg from 'pg';
 import { PaddockError, messageOf, systemCode } from '../../base/errors.ts';
 import type { Parameters } from '../../store/sqlite.ts';
 import { SECOND } from '../limits.ts';

@@ -14,9 +14,12 @@ const SUMMARY_BYTES = 400;
 /** The stages of every call, whoever makes it. It rejects only when the call cannot be recorded. */
 export async function runCall(call: Call, makePlan: () => Promise<Plan>, recorder: TurnRecorder): Promise<CallResult> {
   const plan = await orRefusal(call, makePlan);
+  const decided = decisionOf(call, plan);
+  if (plan instanceof Refusal) return recordResult(call, decided, present(call, plan));
   // Before anything runs, so that a crash leaves a call without a result rather than an effect without a call.
-  recordDecision(call, plan);
-  if (plan instanceof Refusal) return recordResult(call, present(call, plan));
+  // A plain read has no effect until its result leaves, and then the two say all that there is to say.
+  const waiting = isPlainRead(call, plan) ? decided.filter(({ kind }) => kind === 'call') : [];
+  if (waiting.length === 0) record(call, decided);
   const outcome = await orRefusal(call, async () => {
     const { plan: heard, notes } = await hearHooks(call, plan);
     const traffic = await authorize(call, heard);
@@ -26,7 +29,15 @@ export async function runCall(call: Call, makePlan: () => Promise<Plan>, recorde
     const more = [...notes, ...((await call.hooks?.after(plan, output, call.options.signal)) ?? [])];
     return more.length > 0 ? { ...output, notes: [...(output.notes ?? []), ...more] } : output;
   });
-  return recordResult(call, present(call, outcome, plan));
+  return recordResult(call, waiting, present(call, outcome, plan));
+}
+
+function isPlainRead({ guards }: Call, { decision, effects }: Plan): boolean {
+  const { user, workspace } = guards.settings.last.hooks;
+  const isHooked = [user, workspace].some((hooks) => hooks?.PreToolUse ?? hooks?.PostToolUse);
+  return (
+    decision.verdict === 'allow' && effects.length > 0 && effects.every(({ kind }) => kind === 'read') && !isHooked
+  );
 }
 
 async function hearHooks(
@@ -42,22 +53,23 @@ async function hearHooks(
   return { notes, plan: { ...plan, effects, decision: guards.approvals.decide(effects, options) } };
 }
 
-function recordDecision(call: Call, plan: Plan | Refusal): void {
+function decisionOf(call: Call, plan: Plan | Refusal): TimelineEvent[] {
   const { id, name: tool, input } = call.request;
   const decision =
     plan instanceof Refusal
       ? { verdict: 'deny' as const, reason: plan.code }
       : { verdict: plan.decision.verdict, reason: reasonsOf(plan.decision).join('; ') };
   const { redactor } = call.guards;
-  record(call, [
+  return [
     { kind: 'call', ...redactor.value({ id, tool, input }) },
     { kind: 'decision', ...decision, ...redactor.value({ id, reason: decision.reason }) },
-  ]);
+  ];
 }
 
-function recordResult(call: Call, result: CallResult): CallResult {
+function recordResult(call: Call, unrecorded: readonly TimelineEvent[], result: CallResult): CallResult {
   const { id, code, command } = result.record;
   record(call, [
+    ...unrecorded,
     {
       kind: 'result',
       id,

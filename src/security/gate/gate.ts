@@ -1,3 +1,5 @@
+import { statOf } from '../protection/reading.ts';
+import path from 'node:path';
 import { GUARD_CODES } from '../../protocol/calls.ts';
 import { runHook } from './hook-process.ts';
 import type { Settings } from '../../config/settings.ts';
@@ -156,6 +158,8 @@ export class Gate {
 
   /** Reads a file that no call asked for, as a call would be allowed to without a question. Else it throws a `Refusal`. */
   readInstructions(name: string, origin: Origin): UnaskedFile | undefined {
+    // Most such names are only tried.
+    if (!statOf(path.resolve(this.scope.workspace, name))) return undefined;
     return readUnasked(this.#reader, name, origin, MAX_INSTRUCTION_BYTES);
   }
 
@@ -176,8 +180,8 @@ export class Gate {
   }
 
   /** The top of the tree and the state of git, for the model. Nothing where there is nothing that it may see. */
-  overview(): Redacted | undefined {
-    const lines = overviewOf(this.#guards);
+  async overview(): Promise<Redacted | undefined> {
+    const lines = await overviewOf(this.#guards);
     if (lines.length === 0) return undefined;
     const text = this.redactTyped(lines.join('\n'));
     const warning = this.scan([{ source: 'the names of files', firstLine: 1, text }]);
@@ -201,8 +205,8 @@ export class Gate {
   }
 
   /** For a path that an owner named in a message, which is their answer to the question about it. */
-  permitReading(path: string): void {
-    this.#guards.approvals.permit([{ kind: 'read', value: path }]);
+  permitReading(file: string): void {
+    this.#guards.approvals.permit([{ kind: 'read', value: file }]);
   }
 
   /** What starts this chat's MCP servers. */

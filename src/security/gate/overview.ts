@@ -12,12 +12,15 @@ const CHANGES_BYTES = 120;
 const BRANCH_LENGTH = 60;
 
 /** The top of the tree and the state of git, with only the names that a listing would give without a question. */
-export function overviewOf({ workspace: whole, approvals, scope }: Guards): string[] {
+export async function overviewOf({ workspace: whole, approvals, scope }: Guards): Promise<string[]> {
   const policy = approvals.policy();
   const workspace = whole.pinned(new Map(), (location, use) => !isRuledOut(location, use, policy));
   const reach = (file: string): Location | undefined => workspace.reach(path.resolve(scope.workspace, file), 'read');
   const root = reach('.');
   if (!root) return [];
+  // Git works while the folders are looked through.
+  const state = reach('.git') && readGitState(scope);
+  state?.catch(() => {});
 
   const rank = (name: string): string => `${name.startsWith('.') ? 1 : 0}${name}`;
   const entries = (unlessRefused(() => workspace.disk.list(root)) ?? [])
@@ -31,7 +34,7 @@ export function overviewOf({ workspace: whole, approvals, scope }: Guards): stri
     const location = reach(file);
     return location && unlessRefused(() => workspace.disk.kindOf(location)) && location.shown;
   };
-  const git = reach('.git') && readGitState(scope);
+  const git = await state;
   return [tree && `Files: ${tree}`, git && gitLine(git, existing)].filter((line): line is string => Boolean(line));
 }
 

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -14,6 +14,11 @@ const MAX_LOOSE_REFS = 5000;
 
 /** Gives standard output, or nothing when git failed. */
 export type Git = (args: readonly string[], input?: string | Buffer) => Buffer | undefined;
+
+interface GitOptions {
+  readonly env?: NodeJS.ProcessEnv;
+  readonly timeout?: number;
+}
 
 /** Object ids by name: `HEAD`, `refs/heads/main` and so on. */
 export function readRefs(repository: Repository, scope: Scope): Map<string, string> {
@@ -67,31 +72,64 @@ export function withPlainGit<Result>(
   repository: Repository,
   refs: ReadonlyMap<string, string>,
   work: (git: Git) => Result,
-  { env: more = {}, timeout = TIMEOUT_MS }: { readonly env?: NodeJS.ProcessEnv; readonly timeout?: number } = {},
+  options: GitOptions = {},
 ): Result | undefined {
+  const plain = openPlainGit(scope, repository, refs, options);
+  if (!plain) return undefined;
+  try {
+    return work((args, input) => {
+      const { status, stdout } = spawnSync(plain.program, args, { ...plain.options, input });
+      return status === 0 ? stdout : undefined;
+    });
+  } finally {
+    plain.close();
+  }
+}
+
+/** Runs one such command beside other work. */
+export async function startPlainGit(
+  scope: Scope,
+  repository: Repository,
+  refs: ReadonlyMap<string, string>,
+  args: readonly string[],
+  options: GitOptions,
+): Promise<Buffer | undefined> {
+  const plain = openPlainGit(scope, repository, refs, options);
+  if (!plain) return undefined;
+  return new Promise<Buffer | undefined>((resolve) => {
+    execFile(plain.program, args, { ...plain.options, encoding: 'buffer' }, (error, stdout) =>
+      resolve(error ? undefined : stdout),
+    );
+  }).finally(plain.close);
+}
+
+function openPlainGit(
+  scope: Scope,
+  repository: Repository,
+  refs: ReadonlyMap<string, string>,
+  { env: more = {}, timeout = TIMEOUT_MS }: GitOptions,
+) {
   const program = findGit(scope);
   if (!program) return undefined;
   // Not under /tmp, which a workspace or a grant may contain.
   fs.mkdirSync(scope.folders.data, { recursive: true, mode: 0o700 });
   const standIn = fs.mkdtempSync(path.join(scope.folders.data, 'git-'));
+  const close = (): void => fs.rmSync(standIn, { recursive: true, force: true });
   try {
     furnish(standIn, repository, refs);
-    const env = {
-      GIT_DIR: standIn,
-      GIT_OBJECT_DIRECTORY: path.join(repository.common, 'objects'),
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_CONFIG_GLOBAL: os.devNull,
-      GIT_NO_REPLACE_OBJECTS: '1',
-      ...more,
-    };
-    return work((args, input) => {
-      const options = { cwd: standIn, env, input, timeout, maxBuffer: MAX_OUTPUT_BYTES };
-      const { status, stdout } = spawnSync(program, args, options);
-      return status === 0 ? stdout : undefined;
-    });
-  } finally {
-    fs.rmSync(standIn, { recursive: true, force: true });
+  } catch (error) {
+    close();
+    throw error;
   }
+  const env = {
+    GIT_DIR: standIn,
+    GIT_OBJECT_DIRECTORY: path.join(repository.common, 'objects'),
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_CONFIG_GLOBAL: os.devNull,
+    GIT_NO_REPLACE_OBJECTS: '1',
+    ...more,
+  };
+  return { program, options: { cwd: standIn, env, timeout, maxBuffer: MAX_OUTPUT_BYTES }, close };
 }
 
 function furnish(standIn: string, repository: Repository, refs: ReadonlyMap<string, string>): void {

@@ -22,6 +22,7 @@ const PARTIAL_COLOUR_CODE = /\x1b(?:\[[\d;:]{0,40})?$/;
 const AFTER_COLOURED_WORD = new RegExp(String.raw`(?<=[A-Za-z\d](?:${COLOUR_CODE.source}){1,4})`, 'y');
 const BEFORE_WORD = new RegExp(String.raw`(?:${COLOUR_CODE.source}){0,4}[A-Za-z\d+(]`, 'y');
 const GLUED_ROUNDS = 3;
+const REMEMBERED = { texts: 500, length: 100 };
 
 export interface Search {
   readonly file?: string | undefined;
@@ -35,6 +36,9 @@ export class Detector {
   /** The more specific come first, since the first to find a value names its kind. */
   readonly #finders: Finder[];
   readonly #exempt: ReadonlySet<string>;
+  /** The rules found nothing in these. A call shows them the same names, and its result, again and again. */
+  readonly #shortClean = new Set<string>();
+  #lastClean = '';
   readonly #needsWholeLines: boolean;
   readonly #isIssued: (placeholder: string) => boolean;
 
@@ -63,7 +67,7 @@ export class Detector {
 
   /** What the rules alone find, overlaps included. */
   recognise(text: string, file?: string): SecretFinding[] {
-    const findings = this.#finders.flatMap((finder) => finder(text));
+    const findings = this.#byRules(text);
     const inFile = file !== undefined && isSecretFile(file) ? findSecretFileValues(text, file) : [];
     return this.#notExempt(text, [...findings, ...inFile]);
   }
@@ -88,6 +92,17 @@ export class Detector {
     ];
     cut = wordStart(text, Math.min(cut, plain.origin(Math.min(...starts))), floor);
     return Math.max(floor, wordStart(text, cutBeforeKey(text, cut), floor));
+  }
+
+  #byRules(text: string): SecretFinding[] {
+    const isShort = text.length <= REMEMBERED.length;
+    if (isShort ? this.#shortClean.has(text) : text === this.#lastClean) return [];
+    const findings = this.#finders.flatMap((finder) => finder(text));
+    if (findings.length > 0) return findings;
+    if (this.#shortClean.size >= REMEMBERED.texts) this.#shortClean.clear();
+    if (isShort) this.#shortClean.add(text);
+    else this.#lastClean = text;
+    return findings;
   }
 
   #findOnce(text: string, { file, learn }: Search): SecretFinding[] {

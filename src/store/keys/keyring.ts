@@ -18,6 +18,7 @@ export class Keyring implements Cipher {
   readonly #derived = new Map<string, KeyObject>();
   #source: KeySource;
   #unlocked: Unlocked;
+  #isFresh = false;
   #unreachableGeneration: number | undefined;
   #signingKey: KeyObject | undefined;
 
@@ -75,7 +76,10 @@ export class Keyring implements Cipher {
   }
 
   seal(plain: Uint8Array, place: Place): Buffer {
-    this.refresh();
+    // A checkpoint seals thousands of files in one go, for which one look for a rotation serves.
+    if (this.#database.inTransaction || !this.#isFresh) this.refresh();
+    if (!this.#isFresh) queueMicrotask(() => (this.#isFresh = false));
+    this.#isFresh = true;
     const { generation } = this.#unlocked.row;
     const prefix = Buffer.alloc(GENERATION_BYTES);
     prefix.writeUInt32BE(generation);

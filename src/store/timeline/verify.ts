@@ -43,6 +43,7 @@ export async function verifyTimeline(core: Core, { anchor, onRecord }: VerifyOpt
 }
 
 function checkHead({ database, keyring, timeline }: Core, findings: Findings): Link {
+  timeline.sign();
   return database.transaction(() => {
     const last = lastLink(database, keyring.databaseId);
     const discrepancy = compareWithHead(database, last, timeline.head.read());

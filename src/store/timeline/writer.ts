@@ -12,6 +12,9 @@ import { HeadFile, compareWithHead, signHead } from './head.ts';
 
 const PADDOCK: Actor = { via: 'cli', name: 'paddock' };
 
+/** One signature serves all the commits of this time. */
+const SIGN_AFTER_MS = 50;
+
 interface Source {
   readonly actor: Actor;
   readonly chat: string | null;
@@ -28,7 +31,9 @@ export class TimelineWriter {
   /** The same, until the head covers it. */
   #unsigned: Link | undefined;
   #lastChat: { readonly chat: string; readonly sealed: Buffer; readonly cipher: Cipher } | undefined;
-  #signing: NodeJS.Immediate | undefined;
+  /** The last record that this process has seen reach the disk. */
+  #flushed = 0;
+  #signing: NodeJS.Timeout | undefined;
 
   constructor(database: Database, keyring: Keyring, chatKeys: ChatKeys) {
     this.#database = database;
@@ -40,9 +45,11 @@ export class TimelineWriter {
   /** Call it inside a transaction. */
   append(actor: Actor, events: RecordedEvent | readonly RecordedEvent[], chat?: string): void {
     // If signing failed with nobody to tell, it must succeed before anything more is recorded.
-    if (!this.#signing) this.#sign();
-    const head = this.head.read();
+    if (!this.#signing) this.sign();
     let last = lastLink(this.#database, this.#keyring.databaseId);
+    // Records that went before the head covered them must be missed as well.
+    if (last.sequence < (this.#unsigned?.sequence ?? 0)) this.sign();
+    const head = this.head.read();
     const discrepancy = compareWithHead(this.#database, last, head);
     if (discrepancy) {
       // The next head will replace the evidence, so the evidence first goes into the chain for good.
@@ -56,37 +63,42 @@ export class TimelineWriter {
 
   /** Says that the commits so far have reached the disk. */
   markFlushed(): void {
-    if (this.#unflushed) this.#advanceHead(this.#unflushed, this.#unflushed.sequence);
-    this.#unsigned = undefined;
+    if (!this.#unflushed) return;
+    this.#flushed = this.#unflushed.sequence;
+    this.#signSoon(this.#unflushed);
     this.#unflushed = undefined;
   }
 
+  /** Brings the head up to date at once. */
+  sign(): void {
+    if (this.#unsigned) this.#advanceHead(this.#unsigned, this.#flushed);
+    this.#unsigned = undefined;
+  }
+
   close(): void {
-    clearImmediate(this.#signing);
+    clearTimeout(this.#signing);
     this.head.close();
   }
 
-  /** The head follows at the end of this turn of the event loop: one signature serves all its commits, after the reply. */
   #committed(link: Link, headWasLost: boolean): void {
     this.#unflushed = link;
-    this.#unsigned = link;
     // Only a timeline that now holds the alarm may get a new head.
     if (headWasLost) {
       this.#database.transaction(() => this.head.read() ?? this.head.write(signHead(this.#keyring, link, 0)));
     }
-    this.#signing ??= setImmediate(() => {
-      this.#signing = undefined;
-      try {
-        this.#sign();
-      } catch {
-        // The next `append` or flush tries again, and reports it.
-      }
-    });
+    this.#signSoon(link);
   }
 
-  #sign(): void {
-    if (this.#unsigned) this.#advanceHead(this.#unsigned, 0);
-    this.#unsigned = undefined;
+  #signSoon(link: Link): void {
+    this.#unsigned = link;
+    this.#signing ??= setTimeout(() => {
+      this.#signing = undefined;
+      try {
+        this.sign();
+      } catch {
+        // The next `append` tries again, and reports it.
+      }
+    }, SIGN_AFTER_MS);
   }
 
   #insert(previous: Link, sequence: number, event: RecordedEvent, { actor, chat, cipher }: Source): Link {

@@ -40,7 +40,11 @@ export class Blobs {
 
   /** Throws `checkpoints_full` at the limit. */
   put(id: string, content: Buffer, compresses: boolean): void {
-    if (this.#waiting.has(id) || this.#database.get('SELECT 1 FROM blobs WHERE id = :id', { id })) return;
+    if (this.#waiting.has(id)) return;
+    // To seal a small piece again takes less time than to ask for it.
+    if (content.length >= COMPRESSED_FROM_BYTES && this.#database.get('SELECT 1 FROM blobs WHERE id = :id', { id })) {
+      return;
+    }
     if (this.#waitingBytes + content.length > Math.min(BATCH_BYTES, this.#maxBytes / 16)) {
       this.commit();
       if (this.size + content.length > this.#maxBytes) {
@@ -62,12 +66,13 @@ export class Blobs {
     if (this.#waiting.size === 0) return;
     const database = this.#database;
     try {
-      database.transaction(() => {
+      this.storedBytes += database.transaction(() => {
+        let bytes = 0;
         for (const [id, sealed] of this.#waiting) {
-          database.run('INSERT OR IGNORE INTO blobs VALUES (:id, :sealed)', { id, sealed });
+          bytes += sealed.length * database.run('INSERT OR IGNORE INTO blobs VALUES (:id, :sealed)', { id, sealed });
         }
+        return bytes;
       });
-      this.storedBytes += this.#waitingBytes;
     } finally {
       this.discard();
     }
@@ -133,7 +138,9 @@ export class Blobs {
     if (!fs.existsSync(this.#file)) fs.writeFileSync(this.#file, '', { flag: 'a', mode: 0o600 });
     const database = new Database(this.#file);
     try {
-      database.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608');
+      database.exec(
+        'PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -8192',
+      );
       if (database.get<{ user_version: number }>('PRAGMA user_version')?.user_version) return database;
       database.exec(`PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;
         CREATE TABLE IF NOT EXISTS blobs (id TEXT NOT NULL UNIQUE, sealed BLOB NOT NULL) STRICT;

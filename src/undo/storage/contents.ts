@@ -5,7 +5,7 @@ import { baseOf, objectFolderOf, repositoryOf, toText } from '../names.ts';
 import type { FileState, State } from '../states.ts';
 import { Archive, damaged } from './archive.ts';
 import { isUtf8 } from 'node:buffer';
-import { type Hash, createHash } from 'node:crypto';
+import { createHash, hash as hashOnce } from 'node:crypto';
 import fs from 'node:fs';
 import { readAt, withDescriptor } from '../../base/descriptors.ts';
 import { MAX_CHUNK_BYTES, chunksOf } from './chunks.ts';
@@ -43,7 +43,7 @@ export function keepBytes(archive: Archive, content: Buffer, stores = true): Sto
 }
 
 function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
-  const hash = hashFor(content.length).update(content).digest('hex');
+  const hash = hashOnce('sha256', Buffer.concat([headerFor(content.length), content]));
   const blob = stores ? sealer.tag(hash) : undefined;
   if (blob) blobs.put(blob, content, compresses);
   return { size: content.length, hash, blob };
@@ -51,7 +51,7 @@ function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean,
 
 /** A file that shrinks meanwhile gets a hash that matches nothing, and the next look reads it again. */
 export function keepLarge({ blobs, sealer }: Archive, chunks: Iterable<Buffer>, size: number, stores: boolean): Stored {
-  const whole = hashFor(size);
+  const whole = createHash('sha256').update(headerFor(size));
   const ids: string[] = [];
   let compresses: boolean | undefined;
   for (const chunk of chunks) {
@@ -68,8 +68,8 @@ export function keepLarge({ blobs, sealer }: Archive, chunks: Iterable<Buffer>, 
   return { size, hash: whole.digest('hex'), blob };
 }
 
-function hashFor(size: number): Hash {
-  return createHash('sha256').update(`blob ${size}\0`);
+function headerFor(size: number): Buffer {
+  return Buffer.from(`blob ${size}\0`);
 }
 
 /** All the blobs that hold a file, as far as they can be found. */

@@ -18,7 +18,12 @@ const REBUILDABLE_MARKS = ['pyvenv.cfg', 'conda-meta', 'CACHEDIR.TAG'];
 export const NO_STAMP = -1;
 
 /** One number that changes when the entry does. No program can set the change time back. */
-export function stampOf({ ctimeMs, mtimeMs, size, ino }: fs.Stats): number {
+export function stampOf({
+  ctimeMs,
+  mtimeMs,
+  size,
+  ino,
+}: Pick<fs.Stats, 'ctimeMs' | 'mtimeMs' | 'size' | 'ino'>): number {
   return (ctimeMs % 2 ** 32) + Math.abs(mtimeMs % 2 ** 32) * Math.SQRT2 + size * Math.PI + (ino % 2 ** 32) * Math.E;
 }
 

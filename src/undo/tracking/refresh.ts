@@ -10,6 +10,7 @@ import { type Listing, type Tree, entriesOf, listingOf } from './tree.ts';
 import { type Finding, Walk, type WalkOptions } from './walk.ts';
 import type { Focus } from './watcher.ts';
 
+const HELD_FROM_FILES = 4;
 const PAUSE_EVERY_MS = 50;
 const REPORT_EVERY_MS = 2000;
 const ANNOUNCED_FROM = { entries: 2000, bytes: 64 * 1024 ** 2 };
@@ -28,8 +29,11 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
   const progress = new Progress(store, walk, options);
   const listings = new Map<string, Listing>();
   const changes: Change[] = [];
+  let release: (() => void) | undefined;
   try {
     for (const { folder, stamp, findings } of walk.folders) {
+      release?.();
+      release = findings.length >= HELD_FROM_FILES ? store.disk.hold(folder) : undefined;
       const entries = entriesOf(tree.listings.get(folder));
       let isWhole = true;
       for (const finding of findings) {
@@ -46,6 +50,7 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
     }
     store.blobs.commit();
   } finally {
+    release?.();
     store.blobs.discard();
   }
   const removed = changes.filter(({ before, after }) => before.kind === 'folder' && after.kind !== 'folder');

@@ -1,4 +1,5 @@
 // The first half of a checkpoint: finds what differs from the tree, and applies the limits, without reading any file.
+import { type Glance, glanceAt } from './glance.ts';
 import type fs from 'node:fs';
 import { PaddockError } from '../../base/errors.ts';
 import { formatBytes, grouped } from '../../base/wording.ts';
@@ -68,6 +69,7 @@ export class Walk {
   readonly #gitIgnore: GitIgnore;
   readonly #ignoredFolders = new Map([['', false]]);
   readonly #now = Date.now();
+  #glance: Glance | undefined;
   #entries: number;
   #largeBytes = 0;
   #allowed: Allowance;
@@ -89,6 +91,9 @@ export class Walk {
     if (!stats?.isDirectory()) throw new PaddockError('no_checkpoint', 'the workspace is gone');
     try {
       if (this.#inNewFolder && isCrowded(this.#store, this.#gitIgnore)) throw new OverLimit('too_many');
+      const { watcher, trustsObjects } = this.#options;
+      const isWanted = (folder: string): boolean => !(trustsObjects && holdsLooseObjects(folder));
+      if (!focus) this.#glance = glanceAt(this.#store.disk, this.#tree, isWanted, (folder) => watcher?.watch(folder));
       this.#visit('', stats, focus);
       return this;
     } catch (error) {
@@ -101,7 +106,7 @@ export class Walk {
   }
 
   #visit(folder: string, stats: fs.Stats, focus: Focus | undefined): void {
-    if (!focus) this.#options.watcher?.watch(folder);
+    if (!focus && !this.#glance?.(folder)) this.#options.watcher?.watch(folder);
     const listing = this.#tree.listings.get(folder);
     const { disk } = this.#store;
     const isListed = listing?.stamp === stampOf(stats) && !(folder === '' && disk.hasOutsideGit);
@@ -141,9 +146,10 @@ export class Walk {
       const state = stats ? this.#examine(join(folder, name), stats, previousOf(name), inner) : ABSENT;
       findings.push({ name, stamp: stats ? trustedStamp(stats, this.#now) : NO_STAMP, state });
     };
+    const isUnchanged = this.#glance?.(folder);
     names.forEach((name, at) => {
       if (fresh && !fresh.delete(name)) return examine(name, undefined);
-      if (focus && !focused?.has(name)) return;
+      if (focus ? !focused?.has(name) : isUnchanged?.(at)) return;
       const stats = statOf(name);
       const isTouched = focused?.get(name) === true;
       if (!stats || isTouched || stampOf(stats) !== listing?.stamps[at]) return examine(name, stats);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { workersOf } from '../../runtime/tasks/support.ts';
+import { workersOf } from '../../support/project.ts';
 import { call, shell } from '../../support/agent.ts';
 import { failure } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';

@@ -55,7 +55,7 @@ test('the next command with the same policy gets the spare, and one with another
   const start = (...policy) => spares.start({ args: ['full', ...policy, '--', 'true'], env: {}, output: 'merged' });
   const spareAfter = async ({ control }) => {
     const made = starter.mock.calls.length;
-    control.destroy();
+    control.emit('data', 'started\n');
     await vi.waitFor(() => expect(starter.mock.calls[made]?.[0].args).toContain('--await-command'));
     return starter.mock.results[made].value;
   };

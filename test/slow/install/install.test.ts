@@ -24,7 +24,9 @@ describe.each(['archive', 'native', 'git'])('installed from %s', (home) => {
     expect(read(`${packageIn(home)}/release/trust.json`)).toBe(read('release/trust.json'));
     expect(read(`${packageIn(home)}/dist/paddock.apparmor`)).toContain('userns');
     const notices = read(`${packageIn(home)}/dist/NOTICES.txt`);
-    const inBundle = read(`${packageIn(home)}/dist/main.cjs`).match(/(?<="node_modules\/)(@[^/"]+\/)?[^/"]+(?=\/)/g);
+    const inBundle = read(`${packageIn(home)}/dist/scripts/main.cjs`).match(
+      /(?<="node_modules\/)(@[^/"]+\/)?[^/"]+(?=\/)/g,
+    );
     for (const name of new Set([...inBundle, 'zod', 'preact'])) expect(notices).toContain(`== ${name} `);
   });
 });

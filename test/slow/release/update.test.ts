@@ -45,7 +45,7 @@ test('an update over HTTP brings a release that does the main job with its own f
   expect((await paddock(['update', '--feed', url])).stdout).toMatch('up to date');
   expect((await paddock(['update', '--feed', `${releases}/old`])).stderr).toMatch(`older than ${NEW}`);
 
-  const own = ['main.cjs', 'cockpit', `guardian-${process.arch}`].map((name) => `${root}/dist/${name}`);
+  const own = ['scripts', 'cockpit', `guardian-${process.arch}`].map((name) => `${root}/dist/${name}`);
   for (const file of own) fs.renameSync(file, `${file}.away`);
   await expectMainJob(program);
   await expectCockpit(program);

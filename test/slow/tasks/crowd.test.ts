@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Project, workersOf } from '../../runtime/tasks/support.ts';
+import { Project, workersOf } from '../../support/project.ts';
 import { shell } from '../../support/agent.ts';
 
 const [TASKS, STEPS] = [20, 6];

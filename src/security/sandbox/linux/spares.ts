@@ -1,8 +1,14 @@
+import { DEVICES } from './system.ts';
 import fs from 'node:fs';
 import { type Invocation, type Starter, type Streams, encodeRequest } from './starters.ts';
 
-/** Lets the command's result go out first. */
-const DELAY_MS = 2;
+const NEVER_REPLACED = new Set([
+  ...DEVICES,
+  '/usr',
+  '/etc',
+  ...['fd', 'stdin', 'stdout', 'stderr'].map((name) => `/dev/${name}`),
+  ...['', '/0', '/1', '/2'].map((name) => `/proc/self/fd${name}`),
+]);
 
 interface Spare {
   readonly signature: string;
@@ -12,12 +18,12 @@ interface Spare {
 
 /**
  * Building a root is half of what a command costs in the full tier, and the next command mostly has the last one's
- * policy. So one guardian is kept ready with that policy, built while the model thinks. It serves one command.
+ * policy. So one guardian is kept ready with that policy, built while the last command runs and the model thinks. It serves one command.
  */
 export class Spares {
   readonly #starter: Starter;
   #spare: Spare | undefined;
-  #timer: NodeJS.Timeout | undefined;
+
   #isClosed = false;
 
   constructor(starter: Starter) {
@@ -32,10 +38,7 @@ export class Spares {
     const spare = this.#take(policy);
     spare?.control.write(command);
     const streams = spare ?? this.#starter(invocation);
-    streams.control.once('close', () => {
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#prepare(policy), DELAY_MS).unref();
-    });
+    streams.control.once('data', () => queueMicrotask(() => this.#prepare(policy)));
     return streams;
   };
 
@@ -78,7 +81,8 @@ export class Spares {
 
 /** A mount holds a file, not a name, so the policy is the same only while each of its paths is the same file. */
 function signatureOf(policy: readonly string[]): string {
-  return policy.map((word) => (word.startsWith('/') ? `${word}\0${identityOf(word)}` : word)).join('\0');
+  const paths = new Set(policy.filter((word) => word.startsWith('/') && !NEVER_REPLACED.has(word)));
+  return [...policy, ...[...paths].map(identityOf)].join('\0');
 }
 
 function identityOf(target: string): string {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { shell } from '../../support/agent.ts';
 import { reply } from '../../support/model-server.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
-import { LINES, Project } from './support.ts';
+import { LINES, Project } from '../../support/project.ts';
 
 const TOKEN = filler(21)('ghp_{a36}');
 const LISTING = "find . -mindepth 1 -printf '%p %y %m %l\\n' | sort; find . -type f | sort | xargs -d '\\n' cksum";

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { call, shell } from '../../support/agent.ts';
 import { reply, serve } from '../../support/model-server.ts';
-import { Project, eventually, workersOf } from './support.ts';
+import { Project, eventually, workersOf } from '../../support/project.ts';
 
 import { tasks } from '../../../src/frontends/library/index.ts';
 import { startModelServer } from '../../support/model-server.ts';

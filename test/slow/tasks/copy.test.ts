@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { call, shell } from '../../support/agent.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
-import { LINES, Project } from './support.ts';
+import { LINES, Project } from '../../support/project.ts';
 
 const TOKEN = filler(20)('ghp_{a36}');
 const GIT_STATE = 'git for-each-ref; git stash list; git status --porcelain; git count-objects; cat f; ls node_modules';

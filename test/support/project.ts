@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, vi } from 'vitest';
-import { startModelServer } from '../../support/model-server.ts';
-import { Scratch } from '../../support/scratch.ts';
+import { startModelServer } from './model-server.ts';
+import { Scratch } from './scratch.ts';
 
 export const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
 

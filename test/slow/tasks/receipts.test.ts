@@ -1,11 +1,11 @@
-import { workersOf } from './support.ts';
-import { eventually } from './support.ts';
+import { workersOf } from '../../support/project.ts';
+import { eventually } from '../../support/project.ts';
 import { call } from '../../support/agent.ts';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { shell } from '../../support/agent.ts';
 import { filler } from '../../support/synthetic-secrets.ts';
-import { Project } from './support.ts';
+import { Project } from '../../support/project.ts';
 
 import { sha256 } from '../../../src/base/hash.ts';
 import { receiptMarkdown } from '../../../src/frontends/views/receipt.ts';
