@@ -85,8 +85,9 @@ int guard(struct options options);
 int copy_attributes(int from, int to);
 int serve_attributes(void);
 
-// stamps.c
+// bulk.c
 int print_stamps(void);
+int copy_files(const char *source, const char *target);
 
 // options.c
 struct options parse_options(int count, char **words);

@@ -3,7 +3,8 @@
 // guardian view FOLDER COPY ORIGINALS … -- PROGRAM        starts a task's worker (task_view.c)
 // guardian copy-attributes                                from the file on its input to that on its output
 // guardian serve-attributes                               does that for as many files as it is told (attributes.c)
-// guardian stamps                                         looks at a workspace's files (stamps.c)
+// guardian stamps                                         looks at a workspace's files (bulk.c)
+// guardian copy-files FROM TO                             fills a task's copy (bulk.c)
 #include "guardian.h"
 #include <sched.h>
 #include <sys/prctl.h>
@@ -60,6 +61,8 @@ int main(int count, char **words) {
     return serve_attributes();
   if (count == 2 && strcmp(words[1], "stamps") == 0)
     return print_stamps();
+  if (count == 4 && strcmp(words[1], "copy-files") == 0)
+    return copy_files(words[2], words[3]);
   if (count > 2 && strcmp(words[1], "view") == 0)
     return start_in_view(words + 2);
   if (fcntl(CONTROL, F_SETFD, FD_CLOEXEC) < 0 || count < 2) {

@@ -90,7 +90,7 @@ async function compareTyping(): Promise<void> {
   const windows: TerminalWindow[] = [];
   for (const messages of [0, MESSAGES]) {
     const window = open(paddock('--resume', await storeChat(workspace, env, messages)));
-    await window.until(() => window.screen.includes('% context') && !window.screen.includes('esc stops'));
+    await window.until(() => window.screen.includes('Describe a task') && !window.screen.includes('esc stops'));
     windows.push(window);
   }
   const delays = windows.map((): number[] => []);

@@ -102,10 +102,6 @@ export class Disk {
 
   /** Proves once that no link leads to this folder, rather than for each file that is read until the release. */
   hold(folder: string): () => void {
-    const release = (): void => {
-      if (this.#held) fs.closeSync(this.#held.descriptor);
-      this.#held = undefined;
-    };
     try {
       const descriptor =
         HAS_DESCRIPTOR_PATHS && this.#withOpen(folder, O_DIRECTORY, (_, location) => fs.openSync(location, O_RDONLY));
@@ -113,7 +109,10 @@ export class Disk {
     } catch {
       // Each file then meets the failure by itself.
     }
-    return release;
+    return () => {
+      if (this.#held) fs.closeSync(this.#held.descriptor);
+      this.#held = undefined;
+    };
   }
 
   /** `location` names the very file that was opened. */

@@ -1,4 +1,5 @@
 // Makes a task's copy of the user's folder, as it is.
+import { inBulk } from '../../../undo/tracking/bulk.ts';
 import { hooksOf } from './other-work.ts';
 import { isRebuildable, stampOf } from '../../../undo/tracking/capture.ts';
 import { isGone, isOutOfReach } from '../../../undo/disk.ts';
@@ -19,6 +20,7 @@ import fs from 'node:fs';
 
 const MAX_ENTRIES = 1_000_000;
 const MAX_BYTES = 32 * 1024 ** 3;
+const BATCH_BYTES = 32 * 1024 ** 2;
 /** Nothing needs these, and some hold the paths of the user's files. */
 const CACHE = /^(?:__pycache__|\.\w+_cache|\.turbo|\.parcel-cache)$/;
 
@@ -45,10 +47,12 @@ export function makeCopy(settings: Settings, store: Store, root: string, places:
     new Set(namesInside(root, secrets.hidden)),
   );
   copier.copyFolder('');
+  copier.flush();
   const deferred = copier.deferred.splice(0);
   // Without those that git has files in, it would see deletions.
   const tracked = deferred.filter(trackedIn(root, settings.scope));
   for (const name of tracked) copier.copyEntry(name, true);
+  copier.flush();
   const dependencies = [...deferred.filter((name) => !tracked.includes(name)), ...copier.deferred].filter(
     (name) => !copier.hidden.has(name) && !CACHE.test(baseOf(name)),
   );
@@ -76,6 +80,10 @@ class Copier {
   readonly notes: string[] = [];
   readonly hidden: ReadonlySet<string>;
   bytes = 0;
+
+  /** Small files that wait to be copied together. */
+  readonly #waiting: string[] = [];
+  #waitingBytes = 0;
   readonly #users: Side;
   readonly #copy: Side;
   readonly #repositories: RepositoryCopier;
@@ -95,10 +103,37 @@ class Copier {
     const stats = this.#users.disk.stat(name);
     if (!stats) return;
     this.bytes += stats.blocks * 512;
-    if (this.entries.size > MAX_ENTRIES || this.bytes > MAX_BYTES) throw tooLarge();
+    if (this.entries.size + this.#waiting.length > MAX_ENTRIES || this.bytes > MAX_BYTES) throw tooLarge();
     if (!isTracked && (this.hidden.has(name) || (stats.isDirectory() && isRebuildable(this.#users, name)))) {
       return void this.deferred.push(name);
     }
+    const isPlain =
+      stats.isFile() && stats.size <= MAX_COMPARED_BYTES && baseOf(name) !== '.git' && !this.#users.secrets.has(name);
+    if (!isPlain) return this.#copyOne(name, stats);
+    this.#waiting.push(name);
+    this.#waitingBytes += stats.blocks * 512;
+    if (this.#waitingBytes >= BATCH_BYTES) this.flush();
+  }
+
+  flush(): void {
+    const names = this.#waiting.splice(0);
+    this.#waitingBytes = 0;
+    const roots = [this.#users, this.#copy].map(({ disk }) => toText(disk.absolute('')));
+    const copied = names.length > 0 ? inBulk(['copy-files', ...roots], names, names.length) : undefined;
+    let at = 0;
+    for (const [index, name] of names.entries()) {
+      const stats = copied?.statsAt(index);
+      if (copied && stats) {
+        const content = copied.rest.subarray(at, (at += stats.size));
+        this.entries.set(name, { state: this.#users.fileState(content, stats.mode), stamp: stampOf(stats) });
+        continue;
+      }
+      const now = this.#users.disk.stat(name);
+      if (now) this.#copyOne(name, now);
+    }
+  }
+
+  #copyOne(name: string, stats: fs.Stats): void {
     try {
       if (baseOf(name) !== '.git') this.#copyPlain(name, stats);
       else if (!this.#repositories.copy(toText(name))) {
