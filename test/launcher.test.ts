@@ -1,7 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { Scratch } from './support/scratch.ts';
+import { CLI, Scratch } from './support/scratch.ts';
 
 async function withCache() {
   const scratch = new Scratch();
@@ -37,4 +38,21 @@ test('a command that keeps no data leaves none', async () => {
   const scratch = new Scratch();
   expect((await scratch.paddock(['redact'], { input: 'plain' })).stdout).toBe('plain');
   expect(fs.readdirSync(scratch.home)).toEqual([]);
+});
+
+test('each package that is set apart loads, and exports something', () => {
+  const folder = path.join(path.dirname(CLI), 'scripts');
+  const names = fs.readdirSync(folder).filter((name) => name.endsWith('.cjs') && name !== 'main.cjs');
+  const script = `require('reflect-metadata');
+    for (const file of process.argv.slice(1)) {
+      const own = {};
+      vm.runInThisContext(fs.readFileSync(file, 'latin1'))(require, own, url.pathToFileURL(file).href);
+      for (const [name, load] of Object.entries(own.exports)) console.log(name, Object.keys(load()).length);
+    }`;
+  const loaded = execFileSync(process.execPath, ['-e', script, ...names.map((name) => path.join(folder, name))], {
+    encoding: 'utf8',
+    stdio: 'pipe',
+  });
+  expect(loaded).toMatch(/^pg [1-9]/m);
+  expect(loaded).not.toMatch(/ 0$/m);
 });

@@ -21,8 +21,11 @@ interface Measured {
 
 /** The second of two turns, since the first makes the store and the first checkpoint. */
 async function turn(workspace: string, steps: readonly Step[]): Promise<Measured> {
+  const home = makeFolder();
+  fs.mkdirSync(`${home}/.config/paddock`, { recursive: true });
+  fs.writeFileSync(`${home}/.config/paddock/config.json`, JSON.stringify({ maxOutputTokens: 4_000_000 }));
   const flags = ['--json', '--base-url', url, '--model', 'mock', '--max-steps', '5000', '--context-window', '20000000'];
-  const program = { argv: [process.execPath, CLI, 'run', ...flags, 'Do the task.'], env: environmentIn(makeFolder()) };
+  const program = { argv: [process.execPath, CLI, 'run', ...flags, 'Do the task.'], env: environmentIn(home) };
   model.play([command('true')]);
   await runToEnd(program, workspace);
   model.play(steps);
@@ -44,7 +47,6 @@ function turnAmongFiles(files: number): Promise<Measured> {
 
 const PARTS: Record<string, { readonly unit: string; readonly usual: number; run(size: number): Promise<Measured> }> = {
   files: { unit: 'files', usual: 24_000, run: turnAmongFiles },
-  beyond: { unit: 'files, the second beyond what undo covers', usual: 50_000, run: turnAmongFiles },
   steps: { unit: 'steps in a turn', usual: 100, run: (size) => turn(makeWorkspace(1000), times(size, mixedStep)) },
   reply: {
     unit: 'MB of reply, in pieces of 20 bytes',

@@ -121,6 +121,6 @@ printTable([
 ]);
 const [ours, ...peers] = running.map(({ listed }) => median(listed));
 const readRatio = median(reads.Paddock ?? []) / median(reads['server-filesystem'] ?? []);
-console.log(`Start: ${((ours ?? Number.NaN) / Math.min(...peers)).toFixed(2)} of the faster peer's (target: below 1)`);
-console.log(`Small read: ${readRatio.toFixed(2)} of server-filesystem's (target: 1.5 at most)`);
+console.log(`Start: ${((ours ?? Number.NaN) / Math.min(...peers)).toFixed(2)} of the faster peer's`);
+console.log(`Small read: ${readRatio.toFixed(2)} of server-filesystem's`);
 console.log(`Load average: ${os.loadavg()[0]?.toFixed(1)}`);

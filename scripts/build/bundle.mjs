@@ -99,6 +99,20 @@ const setApart = {
     });
   },
 };
+/** `require` loads lazily, but would pick another of a package's builds than the source's `import` means. */
+const asImported = {
+  name: 'as-imported',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^import:/ }, ({ path }) => ({
+      path: path.slice('import:'.length),
+      namespace: 'import',
+    }));
+    plugin.onLoad({ filter: /./, namespace: 'import' }, ({ path }) => ({
+      contents: `export * from '${path}';`,
+      resolveDir: inProject('src'),
+    }));
+  },
+};
 await buildScript('main', {
   entryPoints: [inProject('src/frontends/cli/main.ts')],
   external: [...NODE_BUNDLE.external, 'script:*'],
@@ -109,9 +123,9 @@ await Promise.all(
     const loaders = [...paths]
       .map(String)
       .sort()
-      .map((path) => `'${path}': () => require('${path}')`);
+      .map((path) => `'${path}': () => require('import:${path}')`);
     const stdin = { contents: `module.exports = { ${loaders.join(', ')} };`, resolveDir: inProject('src') };
-    return buildScript(scriptOf(name), { stdin, conditions: ['import'] });
+    return buildScript(scriptOf(name), { stdin, plugins: [asImported] });
   }),
 );
 
