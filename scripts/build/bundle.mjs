@@ -24,8 +24,11 @@ const SET_APART = [
 ];
 const scripts = inProject('dist/scripts');
 const parsedFolder = inProject('.cache/parsed');
-fs.rmSync(parsedFolder, { recursive: true, force: true });
-for (const folder of [scripts, parsedFolder]) fs.mkdirSync(folder, { recursive: true });
+// A running Paddock holds the old scripts open, so they are not overwritten.
+for (const folder of [scripts, parsedFolder]) {
+  fs.rmSync(folder, { recursive: true, force: true });
+  fs.mkdirSync(folder, { recursive: true });
+}
 export const metafile = { inputs: {} };
 
 /** An `import` of one of Node's modules would evaluate its lazy parts, and copy its properties for each importing file. */

@@ -77,8 +77,14 @@ export class Session {
     // A review mends nothing, so no check would pass.
     const input =
       expansion?.reviews === undefined ? given : { ...given, limits: { ...given.limits, until: undefined } };
+    // Git works on this while the folders are looked through for secrets.
+    const overview = overviewNote(this.conversation, gate);
+    overview.catch(() => {});
     const id = this.#begin(gate.redactTyped(input.text), driver);
-    let failure = await this.#work(id, { ...input, expansion, diff }, tally, driver).then(() => undefined, asFailure);
+    let failure = await this.#work(id, { ...input, expansion, diff, overview }, tally, driver).then(
+      () => undefined,
+      asFailure,
+    );
     await this.#parts.servers?.endTurn();
     const { changes, refused } = await gate.endTurn().catch((error: unknown) => {
       failure ??= asFailure(error);
@@ -167,7 +173,7 @@ export class Session {
 
   async #work(
     id: string,
-    input: Input & { readonly expansion?: Expansion; readonly diff?: Redacted },
+    input: Input & { readonly expansion?: Expansion; readonly diff?: Redacted; readonly overview: Promise<Note[]> },
     tally: Turn['tally'],
     driver: Driver,
   ): Promise<void> {
@@ -176,7 +182,7 @@ export class Session {
     const { actor, limits = {}, expansion, diff } = input;
     const news = await newsFor(conversation, store.timeline, chat.id);
     const context = [...(await this.#startSession(driver.signal)), ...(await this.#admit(input, driver.signal))];
-    const overview = await overviewNote(conversation, gate);
+    const overview = await input.overview;
     this.#record.answerLostCalls(actor);
     gate.commit(() => {
       const title = conversation.standing.prompts.length === 0 && { title: titleOf(gate.redactor.text(input.text)) };

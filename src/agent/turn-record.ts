@@ -1,3 +1,4 @@
+import { shorten } from '../base/wording.ts';
 import { textOf } from '../security/gate/present.ts';
 import { safe, storedAsRedacted } from '../security/secrets/compose.ts';
 import { ownPathOf } from '../config/access.ts';
@@ -89,7 +90,9 @@ export class TurnRecord {
   /** A call that was cut off by a crash may have run, so it is never run again. */
   answerLostCalls(actor: Actor): void {
     const output = safe`Paddock was interrupted during this call, so its outcome is unknown. Inspect before you repeat it.`;
-    for (const { id, name } of this.#parts.conversation.unansweredCalls()) {
+    for (const { id, name, input } of this.#parts.conversation.unansweredCalls()) {
+      // A read, or a call that had not begun, has no record of its own.
+      const { verb, subject } = this.#parts.gate.label({ name, input });
       const record = {
         id: storedAsRedacted(id),
         name: storedAsRedacted(name),
@@ -97,7 +100,12 @@ export class TurnRecord {
         output,
       } as const;
       this.#parts.gate.commit(() => {
-        this.log(actor, { kind: 'result', id, code: record.code, summary: textOf(record) });
+        this.log(actor, {
+          kind: 'result',
+          id,
+          code: record.code,
+          summary: `${textOf(record)} (${verb} ${shorten(subject)})`,
+        });
         this.#parts.conversation.add({ kind: 'call', body: record });
       });
     }

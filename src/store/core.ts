@@ -70,7 +70,6 @@ export class Core {
   close(): void {
     try {
       this.flush();
-      this.timeline.sign();
     } finally {
       this.timeline.close();
       this.database.close();

@@ -66,8 +66,12 @@ test('doctor lists what is loaded and what is left out', async () => {
     '.claude/commands/fix.md': 'Mend it.',
     '.claude/agents/empty.md': '',
   });
-  scratch.writeSettings({ hooks: { Stop: [{ hooks: [{ command: 'npm test' }] }] } });
+  scratch.writeSettings({
+    hooks: { Stop: [{ hooks: [{ command: 'npm test' }] }] },
+    rules: { deny: ['read(*.local.md)'] },
+  });
   const { stdout } = await scratch.paddock(['doctor']);
+  expect(stdout).not.toContain('was not read');
   expect(stdout).toMatch(
     /instructions .*AGENTS.md\n.*command +fix, from .*\n.*Stop: npm test.*\n.*CLAUDE.md: .* takes its place\n.*empty.md: it is empty/,
   );

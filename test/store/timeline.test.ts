@@ -213,3 +213,10 @@ test('a record that is removed before the head has covered it is missed by the n
   rig.store.timeline.append(ACTOR, note('in its place'));
   expect((await rig.store.timeline.verify()).problems).toEqual([expect.stringMatching(/up to 7, were removed/)]);
 });
+
+test('the head covers a record as soon as that is flushed, before any change can follow', () => {
+  const { store, head } = recorded();
+  store.timeline.append(ACTOR, note('a call'));
+  store.flush();
+  expect(JSON.parse(fs.readFileSync(head, 'utf8'))).toMatchObject({ sequence: 7, flushed: 7 });
+});

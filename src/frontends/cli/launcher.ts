@@ -26,6 +26,9 @@ const command = Object.hasOwn(COMMANDS, word) ? word : 'chat';
 // The cache is code, so it lives where no tool can write.
 const folder = path.join(findFolders(process.env).data, 'compiled');
 const loaded = new Map<string, { exports: unknown }>();
+const scripts = path.join(dist, 'scripts');
+/** Opened at the start, so that a run of many hours keeps its own scripts when the installation is replaced. */
+const descriptors = new Map<string, number>();
 const savers: (() => void)[] = [];
 const requireFromNode = createRequire(import.meta.url);
 
@@ -88,8 +91,8 @@ function replacement(): string | undefined {
 function load(name: string): unknown {
   const known = loaded.get(name);
   if (known) return known.exports;
-  const filename = path.join(dist, 'scripts', `${name}.cjs`);
-  const source = fs.readFileSync(filename, 'latin1');
+  const filename = path.join(scripts, `${name}.cjs`);
+  const source = fs.readFileSync(descriptors.get(filename) ?? filename, 'latin1');
   // Each command runs other parts of the main script.
   const use = name === 'main' ? command : name;
   const edition = `${process.version}-${process.arch}-${source.slice(-HASH_LENGTH)}`;
@@ -114,6 +117,9 @@ function start(): void {
     const didWork = code === 0 && !process.argv.some((argument) => /^(-h|--help|help|-V|--version)$/.test(argument));
     if (didWork) for (const save of savers) save();
   });
+  for (const file of fs.readdirSync(scripts).map((name) => path.join(scripts, name))) {
+    if (file.endsWith('.cjs')) descriptors.set(file, fs.openSync(file, 'r'));
+  }
   load('main');
 }
 

@@ -36,6 +36,11 @@ function startHelper(guardian: string): typeof helper {
     handle.unref();
     handle.on('error', () => {});
   }
+  child.once('exit', () => {
+    if (started.answers === undefined) return;
+    fs.closeSync(started.answers);
+    helper = undefined;
+  });
   greeting.once('data', (descriptor: Buffer) => {
     fs.open(`/proc/${child.pid}/fd/${descriptor.toString()}`, 'r', (error, answers) => {
       if (!error) started.answers = answers;

@@ -17,7 +17,6 @@ import type { DevServers } from '../sandbox/dev-servers.ts';
 import type { Processes } from '../sandbox/processes.ts';
 import type { Confinement } from '../sandbox/sandbox-types.ts';
 import { joinRedacted, sliceRedacted } from '../secrets/compose.ts';
-import { mayHoldSecret } from '../secrets/randomness.ts';
 import type { Redactor } from '../secrets/redactor-types.ts';
 import type { ApprovalRequest } from './approvals.ts';
 import { runCall } from './call.ts';
@@ -142,7 +141,7 @@ export class Gate {
   /** Redacts what the user typed, which may hold a value from a secret file that no call has come upon yet. */
   redactTyped(text: string): Redacted {
     // A workspace that is too large to look through is reported at the first call.
-    if (mayHoldSecret(text)) unlessRefused(() => this.#planner.learnSecretFiles('reads'));
+    unlessRefused(() => this.#planner.learnSecretFiles('reads'));
     return this.redactor.text(text);
   }
 
@@ -158,7 +157,7 @@ export class Gate {
 
   /** Reads a file that no call asked for, as a call would be allowed to without a question. Else it throws a `Refusal`. */
   readInstructions(name: string, origin: Origin): UnaskedFile | undefined {
-    // Most such names are only tried.
+    // Most such names are only tried, and the policy takes longer to read.
     if (!statOf(path.resolve(this.scope.workspace, name))) return undefined;
     return readUnasked(this.#reader, name, origin, MAX_INSTRUCTION_BYTES);
   }

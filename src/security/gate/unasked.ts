@@ -1,4 +1,5 @@
 // Files that reach the model though no call asked for them: instructions, skills, commands and a first look.
+import { statOf } from '../protection/reading.ts';
 import { surroundingsOf } from '../protection/git-layout.ts';
 import { readSmallFile } from '../../base/small-file.ts';
 import { isWithin, realPathSoFar } from '../../base/paths.ts';
@@ -29,6 +30,7 @@ export interface Reader {
 
 /** Nothing for a file that is not there. Throws a `Refusal` for one that a call could not read without a question. */
 export function readUnasked(reader: Reader, name: string, origin: Origin, maxBytes: number): UnaskedFile | undefined {
+  if (!statOf(path.resolve(reader.scope.workspace, name))) return undefined;
   const { shown, absolute } = admitUnasked(reader, name, origin);
   const file = readSmallFile(absolute, maxBytes);
   return file && { shown, absolute, text: reader.redactor.view(file.text, absolute).text };

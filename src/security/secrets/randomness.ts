@@ -69,8 +69,3 @@ export function isWeak(value: string): boolean {
   const plain = /^(?:[A-Za-z][a-z]{0,11}|[A-Z]{1,12}|\d{1,9})$|^(.)\1+$/.test(value);
   return plain || isCommonplace(value) || (SAMPLE.test(value) && isWordy(value));
 }
-
-/** False for plain prose, so that a prompt such as "fix the failing test" need not wait for a look for secret files. */
-export function mayHoldSecret(text: string): boolean {
-  return text.includes('=') || text.split(/\s+/).some((word) => !isWeak(word.replace(/[,.:;?!]$/, '')));
-}

@@ -6,7 +6,7 @@ import { type Head, compareWithHead } from './head.ts';
 /** The signed head, once its record is on the disk, so that a power cut cannot look like a rollback. */
 export function takeAnchor(core: Core): Head {
   core.flush();
-  core.timeline.sign();
+
   return core.write(() => {
     const head = core.timeline.head.read();
     const discrepancy = compareWithHead(core.database, lastLink(core.database, core.keyring.databaseId), head);

@@ -31,8 +31,7 @@ export class TimelineWriter {
   /** The same, until the head covers it. */
   #unsigned: Link | undefined;
   #lastChat: { readonly chat: string; readonly sealed: Buffer; readonly cipher: Cipher } | undefined;
-  /** The last record that this process has seen reach the disk. */
-  #flushed = 0;
+
   #signing: NodeJS.Timeout | undefined;
 
   constructor(database: Database, keyring: Keyring, chatKeys: ChatKeys) {
@@ -61,17 +60,16 @@ export class TimelineWriter {
     this.#database.afterCommit(this, () => this.#committed(last, head === undefined));
   }
 
-  /** Says that the commits so far have reached the disk. */
+  /** Says that the commits so far have reached the disk. A change may follow, so the head covers them at once. */
   markFlushed(): void {
-    if (!this.#unflushed) return;
-    this.#flushed = this.#unflushed.sequence;
-    this.#signSoon(this.#unflushed);
+    if (this.#unflushed) this.#advanceHead(this.#unflushed, this.#unflushed.sequence);
+    this.#unsigned = undefined;
     this.#unflushed = undefined;
   }
 
   /** Brings the head up to date at once. */
   sign(): void {
-    if (this.#unsigned) this.#advanceHead(this.#unsigned, this.#flushed);
+    if (this.#unsigned) this.#advanceHead(this.#unsigned, 0);
     this.#unsigned = undefined;
   }
 
@@ -86,10 +84,7 @@ export class TimelineWriter {
     if (headWasLost) {
       this.#database.transaction(() => this.head.read() ?? this.head.write(signHead(this.#keyring, link, 0)));
     }
-    this.#signSoon(link);
-  }
 
-  #signSoon(link: Link): void {
     this.#unsigned = link;
     this.#signing ??= setTimeout(() => {
       this.#signing = undefined;

@@ -1,4 +1,5 @@
 // Through the real agent: what leaves it, and what comes back.
+import { startModelServer } from '../../support/model-server.ts';
 import { describe, expect, test, vi } from 'vitest';
 import { call, openChat, runTurn, shell } from '../../support/agent.ts';
 import { chunk, eventStream, failure, reply } from '../../support/model-server.ts';
@@ -212,4 +213,12 @@ test('a credential on its way to disk is flagged first, approved unmasked, and w
   ]);
   expect([scratch.read('a.py'), scratch.read('b.txt')]).toEqual([`t = "${written}"\n`, `${echoed}\n`]);
   expect(leaked({ written, echoed }, events, chat.requests)).toEqual([]);
+});
+
+test("a passphrase of plain words from a subfolder's secret file is hidden in the first message", async () => {
+  const words = ['correct', 'horse', 'battery', 'staple'].join(' ');
+  const scratch = new Scratch({ 'api/.env': `WALLET_PASSWORD="${words}"\n` });
+  const server = await startModelServer([]);
+  await scratch.paddock(['run', `why is ${words} refused`, ...server.flags]);
+  expect(JSON.stringify(server.requests)).toMatch(/why is \[\[secret:.*refused/);
 });

@@ -111,7 +111,7 @@ class Copier {
       stats.isFile() && stats.size <= MAX_COMPARED_BYTES && baseOf(name) !== '.git' && !this.#users.secrets.has(name);
     if (!isPlain) return this.#copyOne(name, stats);
     this.#waiting.push(name);
-    this.#waitingBytes += stats.blocks * 512;
+    this.#waitingBytes += stats.size;
     if (this.#waitingBytes >= BATCH_BYTES) this.flush();
   }
 
@@ -128,6 +128,8 @@ class Copier {
         this.entries.set(name, { state: this.#users.fileState(content, stats.mode), stamp: stampOf(stats) });
         continue;
       }
+      // A guardian that failed may have begun it.
+      fs.rmSync(this.#copy.disk.locate(name), { force: true });
       const now = this.#users.disk.stat(name);
       if (now) this.#copyOne(name, now);
     }
