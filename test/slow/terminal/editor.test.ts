@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import {
   EMPTY_EDITOR,
   heldReply,
@@ -30,8 +30,9 @@ test('what is typed before the chat has opened is kept, and a first message can 
   const window = startPaddock(new Scratch(), ['chat', ...server.flags, '!not', 'a command']);
   await window.shows(EMPTY_EDITOR);
   window.type('early', KEY.enter);
-  await window.until(() => window.count('Done after') === 2);
-  expect(server.requests.map(({ messages }) => messages.at(-1).content)).toEqual(['!not a command', 'early']);
+  // It joins the first step or follows it, as it comes.
+  const typed = () => server.requests.at(-1)?.messages.flatMap(({ role, content }) => (role === 'user' ? content : []));
+  await vi.waitFor(() => expect(typed()?.join('\n')).toMatch(/^!not a command$[^]*^early$/m), { timeout: 60_000 });
 });
 
 test('history outlasts the program without its secrets, and goes with its chat', async () => {
@@ -76,7 +77,7 @@ test('@ completes files and attaches them redacted, images too, and never what i
   expect(sent).not.toMatch(new RegExp(`${TOKEN}|(ignored|ruled) words`));
   // The user's own mention of a path outside is their leave to read it.
   expect(sent).toContain('outside words');
-  expect(window.text.match(/└ (ignored_path|outside_workspace|denied)/g)).toHaveLength(3);
+  expect(window.text.match(/└ (ignored_path|outside_workspace|denied)/g)).toEqual(['└ ignored_path', '└ denied']);
   await window.leave();
 
   const resumed = await openChatWindow(scratch, [], { flags: ['--continue'] });
@@ -112,10 +113,10 @@ test('a message typed during a turn waits for it, and can be taken back', async 
   const held = heldReply();
   const { window, requests } = await openChatWindow(new Scratch(), [held.step]);
   await window.begin('first', 'esc stops');
+  await held.write('One. ');
   await window.begin('second', 'next: second');
   await window.begin('third', 'next: third');
   await window.press([KEY.up], '› third');
-  await held.write('One. ');
   await held.end();
   await window.until(() => window.count('Done after') === 2);
   expect(requests.map(({ messages }) => messages.at(-1).content)).toEqual(['first', 'second']);
@@ -140,7 +141,9 @@ test('Esc stops a reply or a command, and a stop or a failure gives the waiting 
   await window.press([KEY.escape], 'Stopped after');
   await window.idle();
   expect(window.screen).toMatch(/│ 7\n(.*\n)? +└ interrupted/);
-  await window.begin(`third${KEY.enter}fourth`, 'next: fourth');
+  window.type('third', KEY.enter);
+  await vi.waitFor(() => expect(requests).toHaveLength(3), { timeout: 60_000 });
+  await window.begin('fourth', 'next: fourth');
   fail();
   await window.shows('Failed after');
   await window.idle();

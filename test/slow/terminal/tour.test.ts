@@ -89,7 +89,8 @@ test('every view', async () => {
   await view('03-diff-question', [KEY.tab, 'and see @.env ', KEY.enter], 'Make this change?');
   await view('04-command-question', [KEY.enter], 'Run this command?');
   await view('05-no', ['4', KEY.enter], 'instead?');
-  await window.press([KEY.escape, '2', KEY.enter], 'Done after');
+  await window.press([KEY.escape, '2', KEY.enter], 'Allow this call?');
+  await window.press([KEY.enter], 'Done after');
   await window.idle();
   shoot('06-answer', window);
   await view('07-unfolded', [KEY.ctrlO, KEY.home], /Whole chat +\d+ more/);
@@ -103,9 +104,10 @@ test('every view', async () => {
   await window.press([KEY.escape], 'Describe a task');
   await window.idle();
   await view('13-mode', ['/help', KEY.enter, '/mode', KEY.enter], 'Reads and plans');
-  window.type(KEY.escape, 'Explain it', KEY.enter, 'Then add a test', KEY.enter, 'And one');
+  window.type(KEY.escape, 'Explain it', KEY.enter);
   await held.write('The cart adds up **prices**, and then ');
-  await view('14-running', [], 'prices, and');
+  window.type('Then add a test', KEY.enter, 'And one');
+  await view('14-running', [], /prices, and[^]*next: Then add/);
   await held.end();
   await window.until(() => window.count('Done after') === 3);
   await window.idle();

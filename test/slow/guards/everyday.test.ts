@@ -8,7 +8,7 @@ import { takeCaches } from '../../../src/security/sandbox/package-caches.ts';
 import { openChat, runTurn, shell } from '../../support/agent.ts';
 import { serve } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
-import { TIERS, toolsOn } from './support.ts';
+import { TIERS, toolsOn } from '../../security/sandbox/support.ts';
 
 describe.each(TIERS)('in the %s tier', (sandbox) => {
   const flags = ['--sandbox', sandbox];

@@ -2,7 +2,7 @@ import { confinedSettings } from '../../../src/runtime/confined-settings.ts';
 import { describe, expect, test } from 'vitest';
 import { openChat, shell } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
-import { APPROVING, TIERS, toolsOn } from '../sandbox/support.ts';
+import { APPROVING, TIERS, toolsOn } from '../../security/sandbox/support.ts';
 
 function repository() {
   const scratch = new Scratch({ 'AGENTS.md': 'rules\n', 'part/AGENTS.md': 'more rules\n', 'part/code': 'code\n' });

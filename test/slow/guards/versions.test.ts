@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { Scratch } from '../../support/scratch.ts';
-import { TIERS, sandboxOn } from './support.ts';
-import { expectVerdicts } from './table/expectations.ts';
-import { GUARD_CASES } from './table/guard-cases.ts';
-import { tryGuards } from './table/guard-trial.ts';
-import { kernelAbi, paddockRunner } from './table/paddock.ts';
+import { TIERS, sandboxOn } from '../../security/sandbox/support.ts';
+import { expectVerdicts } from '../../security/sandbox/table/expectations.ts';
+import { GUARD_CASES } from '../../security/sandbox/table/guard-cases.ts';
+import { tryGuards } from '../../security/sandbox/table/guard-trial.ts';
+import { kernelAbi, paddockRunner } from '../../security/sandbox/table/paddock.ts';
 
 // The slow suite runs the whole table. These are the cases whose defence differs between versions.
 const CASES = GUARD_CASES.filter(({ name }) =>

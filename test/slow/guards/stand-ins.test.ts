@@ -9,7 +9,7 @@ import { standInFor } from '../../../src/security/stand-ins/shape.ts';
 import { call, openChat, runTurn, shell } from '../../support/agent.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { secretHost } from '../../support/secret-host.ts';
-import { eventually } from '../sandbox/support.ts';
+import { eventually } from '../../security/sandbox/support.ts';
 
 const noise = (seed, length = 32) =>
   createHash('sha512').update(seed).digest('base64').replace(/\W/g, '').slice(0, length);
