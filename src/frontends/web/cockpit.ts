@@ -89,7 +89,7 @@ export class Cockpit {
 
   /** To a member, the task of another is one that does not exist. */
   task(user: User, id: string): TaskSummary {
-    const task = this.tasks.list({ withClosed: true }).find((each) => each.id === id);
+    const task = this.tasks.exactly(id);
     if (maySee(user, task)) return task;
     throw new PaddockError('not_found', `there is no task ${id}`);
   }

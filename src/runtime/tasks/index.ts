@@ -80,6 +80,12 @@ export class Tasks {
     return this.#summaryOf(this.#records.get(id));
   }
 
+  /** By its whole id. */
+  exactly(id: string): TaskSummary | undefined {
+    const task = this.#records.exactly(id);
+    return task && this.#summaryOf(task);
+  }
+
   /** Until it is neither queued nor working. */
   async wait(id: string, signal?: AbortSignal): Promise<TaskSummary> {
     const whole = this.#records.get(id).id;
@@ -257,8 +263,8 @@ export class Tasks {
   /** Finishes the removals that a kill cut short. A copy that this database does not know may be another's work. */
   #sweep(): void {
     for (const { name } of listFolder(copiesFolder(this.#records.folders))) {
-      const task = this.#records.find(name);
-      if (task?.id !== name || task.bytes !== undefined) continue;
+      const task = this.#records.exactly(name);
+      if (!task || task.bytes !== undefined) continue;
       const { home, state } = placesOf(this.#records.folders, task);
       for (const folder of [home, state]) removeTree(folder);
     }

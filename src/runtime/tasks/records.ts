@@ -81,10 +81,15 @@ export class TaskRecords {
       .sort((one, other) => one.createdAt.localeCompare(other.createdAt));
   }
 
+  exactly(id: string): TaskRecord | undefined {
+    const task = this.#stored(id);
+    return task && this.#checked(task);
+  }
+
   /** `id` may be a unique start of one. */
   find(id: string): TaskRecord | undefined {
-    const whole = this.#stored(id);
-    if (whole) return this.#checked(whole);
+    const whole = this.exactly(id);
+    if (whole) return whole;
     const [task, other] = id ? this.list({ withClosed: true }).filter((each) => each.id.startsWith(id)) : [];
     if (other) throw new UsageError(`several tasks begin with ${id}`, 'give more of the id');
     return task;

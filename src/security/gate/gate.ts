@@ -1,5 +1,3 @@
-import { statOf } from '../protection/reading.ts';
-import path from 'node:path';
 import { GUARD_CODES } from '../../protocol/calls.ts';
 import { runHook } from './hook-process.ts';
 import type { Settings } from '../../config/settings.ts';
@@ -157,8 +155,6 @@ export class Gate {
 
   /** Reads a file that no call asked for, as a call would be allowed to without a question. Else it throws a `Refusal`. */
   readInstructions(name: string, origin: Origin): UnaskedFile | undefined {
-    // Most such names are only tried, and the policy takes longer to read.
-    if (!statOf(path.resolve(this.scope.workspace, name))) return undefined;
     return readUnasked(this.#reader, name, origin, MAX_INSTRUCTION_BYTES);
   }
 
@@ -189,7 +185,15 @@ export class Gate {
 
   get #reader(): Reader {
     const { scope, workspace, approvals, redactor } = this.#guards;
-    return { scope, boundary: workspace.boundary, policy: approvals.policy(), redactor };
+    return {
+      scope,
+      boundary: workspace.boundary,
+      redactor,
+      // Most names are only tried, and one that is not there needs no policy.
+      get policy() {
+        return approvals.policy();
+      },
+    };
   }
 
   #track<T>(running: Promise<T>): Promise<T> {

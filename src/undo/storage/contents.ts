@@ -1,11 +1,12 @@
 // Puts a file's content in the checkpoint store, and takes it out again. A small file is one blob. A larger one is a
 // blob that lists the blobs of its chunks.
+import { blobHeader, blobId } from '../../base/hash.ts';
 import { stagedDigest } from './git-index.ts';
 import { baseOf, objectFolderOf, repositoryOf, toText } from '../names.ts';
 import type { FileState, State } from '../states.ts';
 import { Archive, damaged } from './archive.ts';
 import { isUtf8 } from 'node:buffer';
-import { createHash, hash as hashOnce } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { readAt, withDescriptor } from '../../base/descriptors.ts';
 import { MAX_CHUNK_BYTES, chunksOf } from './chunks.ts';
@@ -43,7 +44,7 @@ export function keepBytes(archive: Archive, content: Buffer, stores = true): Sto
 }
 
 function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
-  const hash = hashOnce('sha256', Buffer.concat([headerFor(content.length), content]));
+  const hash = blobId(content, 'sha256');
   const blob = stores ? sealer.tag(hash) : undefined;
   if (blob) blobs.put(blob, content, compresses);
   return { size: content.length, hash, blob };
@@ -51,7 +52,7 @@ function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean,
 
 /** A file that shrinks meanwhile gets a hash that matches nothing, and the next look reads it again. */
 export function keepLarge({ blobs, sealer }: Archive, chunks: Iterable<Buffer>, size: number, stores: boolean): Stored {
-  const whole = createHash('sha256').update(headerFor(size));
+  const whole = createHash('sha256').update(blobHeader(size));
   const ids: string[] = [];
   let compresses: boolean | undefined;
   for (const chunk of chunks) {
@@ -66,10 +67,6 @@ export function keepLarge({ blobs, sealer }: Archive, chunks: Iterable<Buffer>, 
   const blob = stores ? sealer.tag(list) : undefined;
   if (blob) blobs.put(blob, list, false);
   return { size, hash: whole.digest('hex'), blob };
-}
-
-function headerFor(size: number): Buffer {
-  return Buffer.from(`blob ${size}\0`);
 }
 
 /** All the blobs that hold a file, as far as they can be found. */

@@ -1,9 +1,9 @@
+import { blobId } from '../../../base/hash.ts';
 import { uncovered } from '../../../undo/tracking/capture.ts';
 import { TaskSecrets } from './secrets.ts';
 import { OUTSIDE_GIT, ancestorsOf, fromText, isAtOrBelow, join, parentOf } from '../../../undo/names.ts';
 import { Disk } from '../../../undo/disk.ts';
 import { ABSENT, type FileState, type State } from '../../../undo/states.ts';
-import { hash as hashOnce } from 'node:crypto';
 import fs from 'node:fs';
 import posix from 'node:path/posix';
 
@@ -58,7 +58,7 @@ export class Side {
 
   /** Its hash is git's, so that content which the repository holds need not be kept again. */
   fileState(content: Buffer, mode: number): FileState {
-    const hash = hashOnce(this.#hash, Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
+    const hash = blobId(content, this.#hash);
     return { kind: 'file', mode: mode & 0o777, size: content.length, hash };
   }
 
