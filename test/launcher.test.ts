@@ -42,7 +42,9 @@ test('a command that keeps no data leaves none', async () => {
 
 test('each package that is set apart loads, and exports something', () => {
   const folder = path.join(path.dirname(CLI), 'scripts');
-  const names = fs.readdirSync(folder).filter((name) => name.endsWith('.cjs') && name !== 'main.cjs');
+  const names = fs
+    .readdirSync(folder)
+    .filter((name) => name.endsWith('.cjs') && !['main.cjs', 'lean.cjs'].includes(name));
   const script = `require('reflect-metadata');
     for (const file of process.argv.slice(1)) {
       const own = {};

@@ -12,6 +12,7 @@ import type { Row } from './row.ts';
 const SHORT_PAUSE_MS = 2;
 const PAUSE_MS = 20;
 const BURST = 10;
+const FILES_READ = 19;
 const READS = ['read_file', 'read_text_file'] as const;
 const BUBBLEWRAP = '--ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-all --die-with-parent --new-session';
 
@@ -40,7 +41,9 @@ function inBurst(call: () => Promise<unknown>): () => Promise<void> {
 
 export async function compareServers(workspace: string): Promise<Row[]> {
   const programs = [paddockServer(), referenceServer(workspace)] as const;
-  const file = { path: path.join(workspace, fileName(7)) };
+  // Paddock would not search the text that it has just read for secrets again.
+  let reading = 0;
+  const nextFile = (): object => ({ path: path.join(workspace, fileName(reading++ % FILES_READ)) });
   const starts = programs.map((): number[] => []);
   for (let round = 0; round < 16; round++) {
     for (const [index, program] of programs.entries()) {
@@ -48,7 +51,7 @@ export async function compareServers(workspace: string): Promise<Row[]> {
       const client = await new StdioClient(program, workspace).listTools();
       if (round > 0) starts[index]?.push(performance.now() - started);
       // The first round is left out: its call makes Paddock's data folder, where compiled code is kept.
-      else await client.call(READS[index] ?? '', file);
+      else await client.call(READS[index] ?? '', nextFile());
       await client.close();
     }
   }
@@ -56,8 +59,8 @@ export async function compareServers(workspace: string): Promise<Row[]> {
   const reference = await new StdioClient(programs[1], workspace).listTools();
   const reads = await pair(
     500,
-    () => paddock.call(READS[0], file),
-    () => reference.call(READS[1], file),
+    () => paddock.call(READS[0], nextFile()),
+    () => reference.call(READS[1], nextFile()),
     SHORT_PAUSE_MS,
   );
   const bubblewrap = [...BUBBLEWRAP.split(' '), '--bind', workspace, workspace, 'true'];

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import vm from 'node:vm';
 import zlib from 'node:zlib';
 import { build } from 'esbuild';
-import { NODE_BUNDLE } from '../lib/bundling.mjs';
+import { NODE_BUNDLE, importSource } from '../lib/bundling.mjs';
 import { inProject } from '../lib/project.mjs';
 
 /** Large, and of no use to most runs. Each becomes a script of its own, which is read only when it is needed. */
@@ -20,6 +20,7 @@ const SET_APART = [
   'pg',
   'rate-limiter-flexible',
   'tar',
+  'unbash',
   'yaml',
 ];
 const scripts = inProject('dist/scripts');
@@ -116,11 +117,24 @@ const asImported = {
     }));
   },
 };
-await buildScript('main', {
+const { LEAN_COMMANDS } = await importSource('src/frontends/cli/command-list.ts');
+const onlyLeanCommands = {
+  name: 'only-lean-commands',
+  setup(plugin) {
+    const loaders = LEAN_COMMANDS.map((name) => `${name}: () => import('./commands/${name}.ts')`);
+    plugin.onLoad({ filter: /load-command\.ts$/ }, () => ({
+      contents: `export const loadCommand = (name) => ({ ${loaders.join(', ')} })[name]();`,
+    }));
+  },
+};
+const program = {
   entryPoints: [inProject('src/frontends/cli/main.ts')],
   external: [...NODE_BUNDLE.external, 'script:*'],
-  plugins: [setApart, sharedBuiltins],
-});
+};
+await Promise.all([
+  buildScript('main', { ...program, plugins: [setApart, sharedBuiltins] }),
+  buildScript('lean', { ...program, plugins: [onlyLeanCommands, setApart, sharedBuiltins] }),
+]);
 await Promise.all(
   [...imported].map(([name, paths]) => {
     const loaders = [...paths]

@@ -73,7 +73,9 @@ function recentStart(messages: readonly Message[], window: number): number {
 async function summarise(messages: readonly Message[], compacting: Compacting): Promise<Redacted> {
   const { dialogue, redactor, signal, emit, onUsage } = compacting;
   const onEvent = (event: ModelEvent): void => {
-    if (event.type === 'retry') emit({ type: 'notice', kind: 'retry', message: redactor.text(event.message) });
+    if (event.type === 'retry' || event.type === 'wait') {
+      emit({ type: 'notice', kind: 'retry', message: redactor.text(event.message) });
+    }
   };
   let room = dialogue.budget.requestTokens;
   for (let attempt = 1; attempt <= SUMMARY_ATTEMPTS; attempt++) {

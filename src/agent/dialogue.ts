@@ -101,7 +101,7 @@ export class Dialogue {
     const noteFailure = (message: string): void =>
       conversation.add({ kind: 'failure', body: { message: redactor.text(message) } });
     const hear = (event: ModelEvent): void => {
-      if (event.type === 'retry' && !event.message.startsWith('still waiting')) noteFailure(event.message);
+      if (event.type === 'retry') noteFailure(event.message);
       onEvent(event);
     };
     const reply = await this.model.reply(request, hear, signal).catch((error: unknown) => {

@@ -166,7 +166,8 @@ export function foldersOf(paths: readonly string[], workspace: string): string[]
     const names = path.relative(workspace, touched).split(path.sep).filter(Boolean);
     // A dependency's instructions are its authors', not the user's.
     const foreign = names.findIndex((name) => /^(node_modules|vendor|site-packages|\.git)$/.test(name));
-    return names.slice(0, foreign === -1 ? undefined : foreign).map((_, index) => names.slice(0, index + 1).join('/'));
+    const depth = foreign === -1 ? names.length - (statOf(touched)?.isDirectory() ? 0 : 1) : foreign;
+    return names.slice(0, Math.max(depth, 0)).map((_, index) => names.slice(0, index + 1).join('/'));
   });
   return [...new Set(folders)];
 }

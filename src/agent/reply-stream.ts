@@ -31,8 +31,9 @@ export class ReplyStream {
       case 'call_start':
         this.#emit({ type: 'tool_start', name: this.#redactor.text(event.name) });
         break;
+      case 'wait':
       case 'retry':
-        if (event.discard) this.#restart();
+        if (event.type === 'retry' && event.discard) this.#restart();
         this.#emit({ type: 'notice', kind: 'retry', message: this.#redactor.text(event.message) });
         break;
       case 'warning':

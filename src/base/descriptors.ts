@@ -15,3 +15,12 @@ export function readAt(descriptor: number, position: number, length: number): Bu
   const bytes = Buffer.allocUnsafe(length);
   return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, position));
 }
+
+/** Writes them all, or throws. */
+export function writePieces(descriptor: number, pieces: readonly Uint8Array[]): void {
+  const written = fs.writevSync(descriptor, pieces);
+  // A write that fails halfway reports only its length. The next one gives the cause.
+  if (written < pieces.reduce((total, { length }) => total + length, 0)) {
+    fs.writeFileSync(descriptor, Buffer.concat(pieces).subarray(written));
+  }
+}

@@ -115,7 +115,7 @@ export class Client implements Model {
     signal: AbortSignal,
   ): Promise<Reply> {
     const onWait = (seconds: number) =>
-      onEvent({ type: 'retry', message: `still waiting for the model, silent for ${seconds} s`, discard: false });
+      onEvent({ type: 'wait', message: `still waiting for the model, silent for ${seconds} s` });
     for (let attempt = 1; ;) {
       const isGuided = wantsGuidance && this.facts.constrains === true;
       const draft = new Draft(isGuided ? showingThoughts(onEvent) : onEvent);
@@ -147,7 +147,7 @@ export class Client implements Model {
         if (attempt >= error.attempts) throw error;
         const waitMs = error.waitMs ?? backoff(attempt);
         const plan = `attempt ${++attempt} of ${error.attempts} in ${Number((waitMs / 1000).toFixed(1))} s`;
-        onEvent({ type: 'retry', message: `${error.message}; ${plan}`, discard });
+        onEvent({ type: 'retry', message: `${error.message}; ${plan}`, discard, cause: error.message });
         await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
       }
     }

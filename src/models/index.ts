@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from './client.ts';
 import { type Endpoint, resolveEndpoint } from './endpoint.ts';
 import type { Model, ModelOptions } from './model-types.ts';
@@ -11,11 +12,25 @@ const QUESTION_MS = 10_000;
 /** A server on this machine tells its window at once or not at all. A late answer still counts. */
 const LOOPBACK_PATIENCE_MS = 1500;
 
+export interface OpeningModel {
+  readonly model: Model;
+  /** Until then, the model's window and abilities are not known. */
+  readonly ready: Promise<unknown>;
+}
+
 export async function openModel(options: ModelOptions): Promise<Model> {
+  const { model, ready } = await beginOpening(options);
+  await ready;
+  return model;
+}
+
+/** Throws for a wrong choice. The caller may do other work while the server is asked about the model. */
+export async function beginOpening(options: ModelOptions): Promise<OpeningModel> {
   const { settings, environment, storedKeys = () => [], onNotice } = options;
   if (settings.provider === 'local') {
     const { openLocalModel } = await import('./local/index.ts');
-    return openLocalModel(options, settings.modelTimeoutSeconds ?? TIMEOUT_SECONDS.loopback);
+    const model = await openLocalModel(options, settings.modelTimeoutSeconds ?? TIMEOUT_SECONDS.loopback);
+    return { model, ready: Promise.resolve() };
   }
   const resolve = (): Endpoint => resolveEndpoint(settings, environment, storedKeys());
   const endpoint = {
@@ -40,7 +55,9 @@ export async function openModel(options: ModelOptions): Promise<Model> {
       Object.assign(client.facts, others);
       client.facts.contextWindow ??= contextWindow;
     });
-    if (isNear) await Promise.race([learned, new Promise((done) => setTimeout(done, LOOPBACK_PATIENCE_MS).unref())]);
+    if (isNear) {
+      return { model: client, ready: Promise.race([learned, sleep(LOOPBACK_PATIENCE_MS, undefined, { ref: false })]) };
+    }
   }
-  return client;
+  return { model: client, ready: Promise.resolve() };
 }

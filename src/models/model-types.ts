@@ -85,8 +85,10 @@ export interface ModelRequest {
 export type ModelEvent =
   | { readonly type: 'text' | 'reasoning'; readonly text: string }
   | { readonly type: 'call_start'; readonly name: string }
-  /** A retry or a long wait. With `discard`, the pieces so far are void and the reply starts again. */
-  | { readonly type: 'retry'; readonly message: string; readonly discard: boolean }
+  /** With `discard`, the pieces so far are void and the reply starts again. `cause` is a failure that may pass by itself. */
+  | { readonly type: 'retry'; readonly message: string; readonly discard: boolean; readonly cause?: string }
+  /** The server has been silent for long. */
+  | { readonly type: 'wait'; readonly message: string }
   | { readonly type: 'warning'; readonly message: string };
 
 /** A whole reply, as the model wrote it. */

@@ -5,8 +5,8 @@ import { Conversation } from '../agent/conversation.ts';
 import { Session } from '../agent/session.ts';
 import type { ModelSettings } from '../config/model-settings.ts';
 import type { Settings } from '../config/settings.ts';
-import { openModel } from '../models/index.ts';
-import type { Model } from '../models/model-types.ts';
+import { type OpeningModel, beginOpening, openModel } from '../models/index.ts';
+import type { Model, ModelOptions } from '../models/model-types.ts';
 import type { GateOptions } from '../security/gate/guards.ts';
 import { storedProviderKeys } from '../store/provider-keys.ts';
 import type { ChatEntry, Store } from '../store/store-types.ts';
@@ -52,14 +52,22 @@ export async function openSession({ model, ...options }: SessionOptions): Promis
   });
 }
 
-export function connectModel(
+export function connectModel(...terms: Parameters<typeof modelOptions>): Promise<Model> {
+  return openModel(modelOptions(...terms));
+}
+
+export function beginConnecting(...terms: Parameters<typeof modelOptions>): Promise<OpeningModel> {
+  return beginOpening(modelOptions(...terms));
+}
+
+function modelOptions(
   settings: Settings,
   store: Store,
   choice: ModelSettings,
   onNotice?: (message: string) => void,
-): Promise<Model> {
+): ModelOptions {
   const { environment, scope } = settings;
-  return openModel({
+  return {
     settings: choice,
     environment,
     folders: scope.folders,
@@ -67,5 +75,5 @@ export function connectModel(
     tier: settings.sandbox,
     writable: [scope.workspace, ...scope.grants.write],
     onNotice,
-  });
+  };
 }

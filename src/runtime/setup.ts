@@ -94,7 +94,7 @@ async function askForOneWord(wanted: ModelSettings, key: string | undefined, par
   const impatience = new AbortController();
   // Someone is waiting at a form, so a failure that would be tried again later is the answer now.
   const onEvent = (event: ModelEvent): void => {
-    const cause = event.type === 'retry' ? /^(.*); attempt \d/s.exec(event.message)?.[1] : undefined;
+    const cause = event.type === 'retry' && event.cause;
     if (cause) impatience.abort(new UsageError(cause, 'check the address, and that the server runs'));
   };
   const timer = setTimeout(

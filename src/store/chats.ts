@@ -61,7 +61,7 @@ export class StoredChats implements Chats {
       const release = this.#lock(id);
       const write = (change: () => void): void => {
         if (!this.#releases.has(release)) throw new PaddockError('chat_released', `chat ${id} is no longer held`);
-        this.#core.write(change);
+        this.#core.append(change);
       };
       return {
         id,
@@ -122,6 +122,7 @@ export class StoredChats implements Chats {
       // Nobody can take the lock again before this transaction ends.
       this.#lock(id)();
       chatKeys.destroy(id);
+      timeline.forget();
       database.run('DELETE FROM entries WHERE chat = :id', { id });
       database.run('DELETE FROM chats WHERE id = :id', { id });
       timeline.append(actor, { kind: 'note', text: `deleted chat ${id}` });

@@ -20,6 +20,7 @@ export class Core {
   readonly chatKeys: ChatKeys;
   readonly timeline: TimelineWriter;
   readonly #onClose: () => void;
+  #version: number | undefined = -1;
   #unflushed = false;
   #flushTimer: NodeJS.Timeout | undefined;
   #folderSynced = false;
@@ -33,14 +34,22 @@ export class Core {
   }
 
   write<T>(writes: () => T): T {
-    if (this.database.inTransaction) return this.database.transaction(writes);
-    return this.database.transaction(() => {
-      // A newer release may have migrated the database since we opened it.
-      refuseNewerFormat(this.database);
-      this.#unflushed = true;
-      this.#flushTimer ??= setTimeout(() => this.#flushUnasked(), FLUSH_WITHIN_MS).unref();
-      return writes();
-    });
+    const isInner = this.database.inTransaction;
+    try {
+      return this.database.transaction(() => {
+        if (!isInner) this.#begin();
+        return writes();
+      });
+    } catch (error) {
+      this.timeline.forget();
+      throw error;
+    }
+  }
+
+  /** As `write`, for the small writes that every step makes, and whose failure nobody works around. */
+  append(writes: () => void): void {
+    if (this.database.inTransaction) this.database.join(writes);
+    else this.write(writes);
   }
 
   /** Inside a transaction, it takes effect at the commit. */
@@ -75,6 +84,18 @@ export class Core {
       this.database.close();
       this.#onClose();
     }
+  }
+
+  #begin(): void {
+    const version = this.database.version();
+    if (version !== this.#version) {
+      // A newer release may have migrated the database since we opened it.
+      refuseNewerFormat(this.database);
+      this.timeline.forget();
+      this.#version = version;
+    }
+    this.#unflushed = true;
+    this.#flushTimer ??= setTimeout(() => this.#flushUnasked(), FLUSH_WITHIN_MS).unref();
   }
 
   #flushUnasked(): void {

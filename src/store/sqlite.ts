@@ -52,8 +52,9 @@ export class Database {
   readonly #connection: Connection;
   readonly #statements = new Map<string, Statement>();
   #depth = 0;
+
   #closed = false;
-  /** Why SQLite gave up the outermost transaction by itself. Nothing more may be written in its name. */
+  /** Why the outermost transaction is given up. Nothing more may be written in its name. */
   #abortedBy: unknown;
   #afterCommit: [key: unknown, action: () => void][] = [];
 
@@ -66,6 +67,11 @@ export class Database {
 
   get inTransaction(): boolean {
     return this.#depth > 0;
+  }
+
+  /** Changes when another connection has committed. */
+  version(): number | undefined {
+    return this.get<{ data_version: number }>('PRAGMA data_version')?.data_version;
   }
 
   exec(sql: string): void {
@@ -107,6 +113,15 @@ export class Database {
     }
     if (!nested) for (const action of new Map(this.#afterCommit.splice(0)).values()) action();
     return result;
+  }
+
+  /** Spares an inner transaction its savepoint: if `work` fails, all of the outermost one does. */
+  join(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      throw (this.#abortedBy = explainFullDisk(error));
+    }
   }
 
   /** Runs once the outermost transaction has committed. Of the actions that share a key, only the last runs. */

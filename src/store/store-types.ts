@@ -82,7 +82,14 @@ export interface TurnTerms {
 export type TimelineEvent =
   /** `turn` is set on the prompt that begins one. */
   | { readonly kind: 'prompt'; readonly text: string; readonly workspace: string; readonly turn?: TurnTerms }
-  | { readonly kind: 'call'; readonly id: string; readonly tool: string; readonly input: unknown }
+  /** A plain read that succeeded has this record alone, with the `summary` of its result. */
+  | {
+      readonly kind: 'call';
+      readonly id: string;
+      readonly tool: string;
+      readonly input: unknown;
+      readonly summary?: string;
+    }
   | {
       readonly kind: 'decision';
       readonly id: string;

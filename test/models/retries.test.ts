@@ -130,7 +130,7 @@ test('silence of 310 s, before the headers and after, is shown and outlasted', a
   vi.advanceTimersByTime(310_000);
   response.end(eventStream(chunk({ content: 'last.' }, 'stop')));
   expect((await asked).text).toBe('At last.');
-  const waits = chat.eventsOf('retry').map(({ message }) => Number(/silent for (\d+) s/.exec(message)[1]));
+  const waits = chat.eventsOf('wait').map(({ message }) => Number(/silent for (\d+) s/.exec(message)[1]));
   expect(waits).toEqual([30, 60, 120, 240, 30, 60, 120, 240]);
 });
 

@@ -9,7 +9,7 @@ import { installationRoot } from '../../src/config/folders.ts';
 import { storeOf } from '../../src/store/index.ts';
 import { filesEndingIn } from '../../src/store/keys/key-home.ts';
 import { openCore } from '../../src/store/open.ts';
-import { databaseFile } from '../../src/store/schema.ts';
+import { connect, databaseFile } from '../../src/store/schema.ts';
 import { CLI } from '../support/scratch.ts';
 
 export const ACTOR = { via: 'run', name: 'tester' };
@@ -27,12 +27,14 @@ export const jsonLines = (text) =>
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
-/** The scratch home's store, in this process. `database` is the same connection, for looking and tampering. */
+/** The scratch home's store, in this process. `database` is another connection, for looking and tampering. */
 export function open(scratch, env = {}) {
   const core = openCore({ folders: scratch.folders, environment: { ...scratch.env, ...env } });
   const store = storeOf(core);
+  const database = connect(databaseOf(scratch));
   onTestFinished(() => store.close());
-  return { store, core, database: core.database };
+  onTestFinished(() => database.close());
+  return { store, core, database };
 }
 
 /** A chat with one message and one record, both holding `text`. */

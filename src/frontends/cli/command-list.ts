@@ -36,3 +36,6 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   completions: 'Print the completions for a shell',
   doctor: 'Check what works on this machine',
 };
+
+/** Other programs start these, and wait. They have a script without the other commands, which loads sooner. */
+export const LEAN_COMMANDS = ['run', 'serve'];

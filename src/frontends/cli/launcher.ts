@@ -8,7 +8,7 @@ import vm from 'node:vm';
 import zlib from 'node:zlib';
 import { findFolders } from '../../runtime/folders.ts';
 import { STATE_FILE, type State } from '../../update/places.ts';
-import { COMMANDS } from './command-list.ts';
+import { COMMANDS, LEAN_COMMANDS } from './command-list.ts';
 
 // The build fills this in.
 declare const VERSION: string;
@@ -23,6 +23,7 @@ const HASH_LENGTH = 16;
 const dist = path.dirname(fileURLToPath(import.meta.url));
 const [, , word = ''] = process.argv;
 const command = Object.hasOwn(COMMANDS, word) ? word : 'chat';
+const program = LEAN_COMMANDS.includes(command) ? 'lean' : 'main';
 // The cache is code, so it lives where no tool can write.
 const folder = path.join(findFolders(process.env).data, 'compiled');
 const loaded = new Map<string, { exports: unknown }>();
@@ -94,7 +95,7 @@ function load(name: string): unknown {
   const filename = path.join(scripts, `${name}.cjs`);
   const source = fs.readFileSync(descriptors.get(filename) ?? filename, 'latin1');
   // Each command runs other parts of the main script.
-  const use = name === 'main' ? command : name;
+  const use = name === program ? command : name;
   const edition = `${process.version}-${process.arch}-${source.slice(-HASH_LENGTH)}`;
   const compiled = readCache(path.join(folder, `${use}-${edition}`));
   // In a clone, the build leaves each script parsed, which spares a first start most of its time.
@@ -120,7 +121,7 @@ function start(): void {
   for (const file of fs.readdirSync(scripts).map((name) => path.join(scripts, name))) {
     if (file.endsWith('.cjs')) descriptors.set(file, fs.openSync(file, 'r'));
   }
-  load('main');
+  load(program);
 }
 
 const launcher = replacement();

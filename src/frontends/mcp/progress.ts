@@ -12,6 +12,7 @@ export interface ProgressReport {
 
 /** Reports a call's latest output at a steady pace. It reports silence too, which keeps a client's timeout away. */
 export function reportProgress(currentRequest: () => ServerContext | undefined): ProgressReport {
+  if (currentRequest()?.mcpReq._meta?.progressToken === undefined) return { add: () => {}, stop() {} };
   let unsent = safe``;
   let progress = 0;
   const timer = setInterval(() => {

@@ -26,15 +26,16 @@ export class Lease {
 
   /** Throws `chat_busy` while another program holds the chat. */
   static async take(options: LeaseOptions): Promise<{ lease: Lease; entries: readonly ChatEntry[] }> {
-    const { connectModel, openSession } = await import('../open-session.ts');
+    const { beginConnecting, openSession } = await import('../open-session.ts');
     const { id, store, settings } = options;
     // First, so that a wrong choice of model leaves no empty chat behind.
-    const model = await connectModel(settings.current(), store, options.model, options.onProgress);
+    const { model, ready } = await beginConnecting(settings.current(), store, options.model, options.onProgress);
     let chat: ChatWriter | undefined;
     try {
       chat = id === undefined ? store.chats.create(options.details) : store.chats.open(id);
       const entries = id === undefined ? [] : [...store.chats.entries(id)];
-      return { lease: new Lease(chat, await openSession({ ...options, chat, model, entries }), options), entries };
+      const [session] = await Promise.all([openSession({ ...options, chat, model, entries }), ready]);
+      return { lease: new Lease(chat, session, options), entries };
     } catch (error) {
       chat?.release();
       if (chat && id === undefined) store.chats.delete(chat.id);

@@ -45,7 +45,7 @@ export function createBoundary(
     if (names.some((name) => classifier.isIgnored(name, isFolder))) {
       throw new Refusal('ignored_path', `The user keeps ${named} from you (.paddockignore). Work without it.`);
     }
-    return { absolute, shown, zone, isProtected: names.some((name) => classifier.isProtected(name)) };
+    return { absolute, shown, zone, isProtected: use !== 'read' && names.some((name) => classifier.isProtected(name)) };
   }
   return { locate, locateAnywhere: (named, use) => locate(named, use, 'anywhere') };
 }

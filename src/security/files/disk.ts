@@ -1,4 +1,4 @@
-import { tryLock } from '../../store/file-lock.ts';
+import { tryBriefLock } from '../../store/file-lock.ts';
 import { copyAttributes } from './attributes.ts';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
@@ -104,12 +104,11 @@ function readAndClose({ descriptor, size }: OpenFile, { shown }: Location, maxBy
 }
 
 /** Leaves nothing behind when it fails. `wx` never follows a link. */
-function writeNew(entry: string, content: Buffer, mode: number, finish?: (descriptor: number) => void): void {
+function writeNew(entry: string, content: Buffer, mode: number, finish = fs.fsyncSync): void {
   const descriptor = fs.openSync(entry, 'wx', mode);
   try {
     fs.writeFileSync(descriptor, content);
-    finish?.(descriptor);
-    fs.fsyncSync(descriptor);
+    finish(descriptor);
   } catch (error) {
     fs.rmSync(entry, { force: true });
     throw error;
@@ -143,13 +142,18 @@ function replaceFile(
     if (!keepOwner(descriptor, stats)) notes.push('Its owner or group could not be kept.');
     fs.fchmodSync(descriptor, stats.mode & 0o7777);
     const old = openFile(entry, location, folders).descriptor;
-    if (!copyAttributes(old, descriptor)) notes.push('Some of its extended attributes could not be kept.');
-    fs.closeSync(old);
+    const isCopied = copyAttributes(old, descriptor);
+    try {
+      fs.fsyncSync(descriptor);
+    } finally {
+      if (!isCopied()) notes.push('Some of its extended attributes could not be kept.');
+      fs.closeSync(old);
+    }
   });
   let release: (() => void) | undefined;
   try {
     // Another Paddock could otherwise rename its own edit into place between this check and this rename.
-    release = tryLock(path.join(folders.data, 'locks', 'replace'), 'exclusive', LOCK_PATIENCE_MS);
+    release = tryBriefLock(path.join(folders.data, 'locks', 'replace'), LOCK_PATIENCE_MS);
     if (!release) {
       throw new Refusal('failed', `Another Paddock process kept ${location.shown} from being written. Try again.`);
     }

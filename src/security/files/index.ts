@@ -27,7 +27,14 @@ export interface GateWorkspace extends Workspace {
    * A view for one call, which refuses with `stale` when a path no longer leads where the gate decided.
    * `locations` is keyed by the path as the tool named it.
    */
-  pinned(locations: ReadonlyMap<string, Location>, permits?: Permits, approved?: PathGrants): Workspace;
+  pinned(locations: ReadonlyMap<string, Location>, permits?: Permits, terms?: PinTerms): Workspace;
+}
+
+interface PinTerms {
+  /** Paths outside that are open to this call. */
+  readonly approved?: PathGrants;
+  /** The paths were located for reading a moment ago, and the call has waited for nothing since. */
+  readonly isFresh?: boolean;
 }
 
 export interface WorkspaceOptions extends SeenOptions {
@@ -41,8 +48,14 @@ export function createWorkspace(options: WorkspaceOptions): GateWorkspace {
   const boundary = createBoundary(options.scope, options.classifier, resolverFor(options.scope), options.temporary);
   const disk = createDisk(options.scope.folders);
   const seen = options.rememberHashes ? new SeenFiles(options) : undefined;
-  const pinned: GateWorkspace['pinned'] = (locations, permits = () => true, approved) => ({
-    boundary: { locate: (path, use) => checkUnmoved(boundary.locate(path, use, approved), locations.get(path), path) },
+  const pinned: GateWorkspace['pinned'] = (locations, permits = () => true, { approved, isFresh } = {}) => ({
+    boundary: {
+      locate(path, use) {
+        const decided = locations.get(path);
+        if (isFresh && use === 'read' && decided?.zone === 'workspace') return decided;
+        return checkUnmoved(boundary.locate(path, use, approved), decided, path);
+      },
+    },
     disk,
     seen,
     reach(absolute, use) {

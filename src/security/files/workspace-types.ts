@@ -7,6 +7,7 @@ export interface Location {
   /** For rules and messages: relative to the workspace with `/`, or absolute for a path in a grant. */
   readonly shown: string;
   readonly zone: 'workspace' | 'grant' | 'outside';
+  /** Against changes, so false where it was located for reading. */
   readonly isProtected: boolean;
 }
 

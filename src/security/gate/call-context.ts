@@ -9,11 +9,12 @@ import type { Call } from './gate-types.ts';
 
 /** All that a tool gets. Its paths are pinned to the places that were judged. */
 export function contextOf({ request, guards, options }: Call, plan: Plan, traffic: CallTraffic): ToolContext {
-  const { effects, locations, tool, decision } = plan;
+  const { effects, locations, tool, isPlainRead: isFresh } = plan;
   const { scope, settings, workspace, processes, redactor, approvals } = guards;
   const { environment } = settings.last;
-  // A call that waited for an answer or a checkpoint may meet another policy than it was planned under.
-  const policy = tool.readOnly && decision.verdict === 'allow' ? plan.policy : approvals.policy();
+  // A call that waited for an answer, a hook or a checkpoint may meet another policy than it was planned under.
+
+  const policy = isFresh ? plan.policy : approvals.policy();
   const hosts = [...traffic.hosts, ...valuesOf(policy.permits, 'host')];
   return {
     callId: request.id,
@@ -27,11 +28,10 @@ export function contextOf({ request, guards, options }: Call, plan: Plan, traffi
     processes,
     redactor,
     mode: policy.mode,
-    workspace: workspace.pinned(
-      locations,
-      (location, use) => !isRuledOut(location, use, policy),
-      outsidePaths(effects),
-    ),
+    workspace: workspace.pinned(locations, (location, use) => !isRuledOut(location, use, policy), {
+      approved: outsidePaths(effects),
+      isFresh,
+    }),
     network: createNetwork({
       environment,
       authorize: (destination) => traffic.authorize(destination).then(() => guards.reached.note(destination)),

@@ -14,30 +14,25 @@ const SUMMARY_BYTES = 400;
 /** The stages of every call, whoever makes it. It rejects only when the call cannot be recorded. */
 export async function runCall(call: Call, makePlan: () => Promise<Plan>, recorder: TurnRecorder): Promise<CallResult> {
   const plan = await orRefusal(call, makePlan);
-  const decided = decisionOf(call, plan);
-  if (plan instanceof Refusal) return recordResult(call, decided, present(call, plan));
+  if (plan instanceof Refusal) return recordResult(call, beginningOf(call, plan), present(call, plan));
   // Before anything runs, so that a crash leaves a call without a result rather than an effect without a call.
-  // A plain read has no effect until its result leaves, and then the two say all that there is to say.
-  const waiting = isPlainRead(call, plan) ? decided.filter(({ kind }) => kind === 'call') : [];
-  if (waiting.length === 0) record(call, decided);
+  // A plain read has no effect until its result leaves, and then one record says all that there is to say.
+  if (!plan.isPlainRead) record(call, beginningOf(call, plan));
   const outcome = await orRefusal(call, async () => {
-    const { plan: heard, notes } = await hearHooks(call, plan);
+    const hooks = plan.isPlainRead ? undefined : call.hooks;
+    const { plan: heard, notes } = await hearHooks({ ...call, hooks }, plan);
     const traffic = await authorize(call, heard);
     // A power cut must not leave an effect without its record either.
     if (!plan.tool.readOnly || traffic.hosts.length > 0) call.guards.store.flush();
     const output = await execute(call, plan, traffic, recorder);
-    const more = [...notes, ...((await call.hooks?.after(plan, output, call.options.signal)) ?? [])];
+    const more = [...notes, ...((await hooks?.after(plan, output, call.options.signal)) ?? [])];
     return more.length > 0 ? { ...output, notes: [...(output.notes ?? []), ...more] } : output;
   });
-  return recordResult(call, waiting, present(call, outcome, plan));
-}
-
-function isPlainRead({ guards }: Call, { decision, effects }: Plan): boolean {
-  const { user, workspace } = guards.settings.last.hooks;
-  const isHooked = [user, workspace].some((hooks) => hooks?.PreToolUse ?? hooks?.PostToolUse);
-  return (
-    decision.verdict === 'allow' && effects.length > 0 && effects.every(({ kind }) => kind === 'read') && !isHooked
-  );
+  const result = present(call, outcome, plan);
+  if (!plan.isPlainRead) return recordResult(call, [], result);
+  if (result.record.code !== 'ok') return recordResult(call, [callEvent(call)], result);
+  record(call, [{ ...callEvent(call), summary: summaryOf(result) }]);
+  return result;
 }
 
 async function hearHooks(
@@ -53,31 +48,26 @@ async function hearHooks(
   return { notes, plan: { ...plan, effects, decision: guards.approvals.decide(effects, options) } };
 }
 
-function decisionOf(call: Call, plan: Plan | Refusal): TimelineEvent[] {
-  const { id, name: tool, input } = call.request;
-  const decision =
+function callEvent({ request: { id, name: tool, input }, guards }: Call): Extract<TimelineEvent, { kind: 'call' }> {
+  return { kind: 'call', ...guards.redactor.value({ id, tool, input }) };
+}
+
+function beginningOf(call: Call, plan: Plan | Refusal): TimelineEvent[] {
+  const called = callEvent(call);
+  const [verdict, reason] =
     plan instanceof Refusal
-      ? { verdict: 'deny' as const, reason: plan.code }
-      : { verdict: plan.decision.verdict, reason: reasonsOf(plan.decision).join('; ') };
-  const { redactor } = call.guards;
-  return [
-    { kind: 'call', ...redactor.value({ id, tool, input }) },
-    { kind: 'decision', ...decision, ...redactor.value({ id, reason: decision.reason }) },
-  ];
+      ? ['deny' as const, plan.code]
+      : [plan.decision.verdict, reasonsOf(plan.decision).join('; ')];
+  return [called, { kind: 'decision', id: called.id, verdict, reason: call.guards.redactor.text(reason) }];
+}
+
+function summaryOf(result: CallResult): string {
+  return clipRedacted(textOf(result.record), SUMMARY_BYTES, 'ends');
 }
 
 function recordResult(call: Call, unrecorded: readonly TimelineEvent[], result: CallResult): CallResult {
   const { id, code, command } = result.record;
-  record(call, [
-    ...unrecorded,
-    {
-      kind: 'result',
-      id,
-      code,
-      status: command?.status,
-      summary: clipRedacted(textOf(result.record), SUMMARY_BYTES, 'ends'),
-    },
-  ]);
+  record(call, [...unrecorded, { kind: 'result', id, code, status: command?.status, summary: summaryOf(result) }]);
   return result;
 }
 

@@ -139,7 +139,7 @@ export class Gate {
   /** Redacts what the user typed, which may hold a value from a secret file that no call has come upon yet. */
   redactTyped(text: string): Redacted {
     // A workspace that is too large to look through is reported at the first call.
-    unlessRefused(() => this.#planner.learnSecretFiles('reads'));
+    unlessRefused(() => this.#planner.learnSecretFiles('files'));
     return this.redactor.text(text);
   }
 

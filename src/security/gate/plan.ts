@@ -1,20 +1,23 @@
 import type { Grants } from '../../config/access.ts';
 import type { Decision, Policy } from '../policy/decide.ts';
+import { isSecretFile } from '../secrets/secret-files.ts';
 import type { Call, Guards } from './gate-types.ts';
 import { type Resolution, resolveEffects } from './resolve.ts';
 import type { Effect, Tool } from './tool.ts';
 import { type ValidCall, validate } from './validate.ts';
 
-/** How long file tools trust the last look for secret files, when no tool has changed anything since. */
+/** How long file tools trust the last look for secret files, when no tool can have changed one since. */
 const SECRET_FILES_FRESH_MS = 1000;
 
 /** What a call can do to files: read or write those that it names, or start a program that can do anything. */
-type Reach = 'reads' | 'writes' | 'confined' | 'unconfined';
+type Reach = 'files' | 'confined' | 'unconfined';
 
 export interface Plan extends ValidCall, Resolution {
   readonly declared: readonly Effect[];
   readonly policy: Policy;
   readonly decision: Decision;
+  /** It only reads, and waits for no answer and no hook. */
+  readonly isPlainRead: boolean;
 }
 
 /** The first stage: what would a call do, and what does the policy say to that? Nothing runs here. */
@@ -29,7 +32,7 @@ export class Planner {
   }
 
   async plan({ request, options }: Call, tools: ReadonlyMap<string, Tool>): Promise<Plan> {
-    const { approvals, workspace, sandbox } = this.#guards;
+    const { approvals, workspace, sandbox, settings } = this.#guards;
     options.signal.throwIfAborted();
     const policy = approvals.policy();
     await this.enforceRevocations();
@@ -40,14 +43,14 @@ export class Planner {
       if (effect.kind === 'write' && effect.text) this.#guards.standIns.catalogue.noteAuthored(effect.text);
     }
     const resolution = await resolveEffects(declared, input, { ...this.#guards, boundary: workspace.boundary });
-    return {
-      tool,
-      input,
-      declared,
-      ...resolution,
-      policy,
-      decision: approvals.decide(resolution.effects, options, policy),
-    };
+    const { effects } = resolution;
+    if (mayChangeSecrets(declared, resolution)) this.#secretFilesLearntAt = -Infinity;
+    const decision = approvals.decide(effects, options, policy);
+    const { user, workspace: own } = settings.last.hooks;
+    const isHooked = [user, own].some((hooks) => hooks?.PreToolUse ?? hooks?.PostToolUse);
+    const onlyReads = effects.length > 0 && effects.every(({ kind }) => kind === 'read');
+    const isPlainRead = onlyReads && decision.verdict === 'allow' && !isHooked;
+    return { tool, input, declared, ...resolution, policy, decision, isPlainRead };
   }
 
   /** A running command keeps what it was started with, and the model could still speak to it. */
@@ -70,16 +73,25 @@ export class Planner {
     // The sandbox takes a look of its own before each command.
     const looks = reach === 'unconfined' || (reach !== 'confined' && !isFresh);
     if (looks) this.#guards.protection.sensitivePaths();
-    if (reach !== 'reads') this.#secretFilesLearntAt = -Infinity;
+    if (reach !== 'files') this.#secretFilesLearntAt = -Infinity;
     else if (looks) this.#secretFilesLearntAt = now;
   }
 }
 
 function reachOf(tool: Tool, effects: readonly Effect[], hasSandbox: boolean): Reach {
-  if (tool.readOnly) return 'reads';
-  if (effects.length > 0 && effects.every(({ kind }) => kind === 'read' || kind === 'write')) return 'writes';
+  if (tool.readOnly) return 'files';
+  if (effects.length > 0 && effects.every(({ kind }) => kind === 'read' || kind === 'write')) return 'files';
   const isConfined = hasSandbox && effects.some((effect) => effect.kind === 'run' && !effect.permissions?.unconfined);
   return isConfined ? 'confined' : 'unconfined';
+}
+
+/** A move can bring a secret file into view, and so can a change to `.paddockignore`, which is protected. */
+function mayChangeSecrets(declared: readonly Effect[], { locations }: Resolution): boolean {
+  return declared.some((effect) => {
+    if (effect.kind !== 'write') return false;
+    const { absolute = '', isProtected } = locations.get(effect.path) ?? {};
+    return effect.entry || isProtected || [effect.path, absolute].some(isSecretFile);
+  });
 }
 
 export function commandOf({ declared }: Plan): string | undefined {

@@ -25,7 +25,7 @@ export function repairArguments(input: unknown, schema: unknown): unknown {
   const mended = new Map<string, unknown>();
   for (const [given, value] of Object.entries(input)) {
     if (value === null) continue;
-    const name = intendedName(given, Object.keys(properties));
+    const name = Object.hasOwn(properties, given) ? given : intendedName(given, Object.keys(properties));
     const free = name !== undefined && !mended.has(name) && (name === given || (input[name] ?? null) === null);
     if (free) mended.set(name, mendValue(value, properties[name]));
     else mended.set(given, value);

@@ -46,11 +46,16 @@ export async function resolveEffects(
 ): Promise<Resolution> {
   const effects: ResolvedEffect[] = [];
   const locations = new Map<string, Location>();
+
   const locate = (name: string, use: PathUse): Location => {
+    // An edit names its file twice: to write, and then to read. Only outside the workspace can the two differ.
+    const written = use === 'read' ? locations.get(name) : undefined;
+    if (written?.zone === 'workspace') return written;
     const location = lookups.boundary.locateAnywhere(name, use);
-    locations.set(name, location);
+    locations.set(name, written ? { ...location, isProtected: written.isProtected } : location);
     return location;
   };
+
   if (declared.some(({ kind }) => kind !== 'read' && kind !== 'write')) refusePlaceholders(input, lookups.redactor);
 
   for (const effect of declared) {

@@ -93,6 +93,8 @@ export class CommandTraffic {
   /** Hosts that were approved for a command which went on in the background. */
   #lingering: string[] = [];
   #lingeringSecrets: string[] = [];
+  /** Lasts for one synchronous run: the start of a command asks several times. */
+  #permittedSecrets: string[] | undefined;
 
   constructor(approvals: Approvals, onRefusal: (refused: Refused) => void) {
     this.#approvals = approvals;
@@ -102,7 +104,9 @@ export class CommandTraffic {
   /** The secrets that are granted now, beyond the settings. */
   get secrets(): string[] {
     const once = [...this.#running].flatMap(({ secrets }) => secrets);
-    return [...once, ...this.#lingeringSecrets, ...valuesOf(this.#approvals.policy().permits, 'secret')];
+    if (!this.#permittedSecrets) queueMicrotask(() => (this.#permittedSecrets = undefined));
+    this.#permittedSecrets ??= valuesOf(this.#approvals.policy().permits, 'secret');
+    return [...once, ...this.#lingeringSecrets, ...this.#permittedSecrets];
   }
 
   async during<T>(callTraffic: CallTraffic, work: () => Promise<T>, inBackground: () => boolean): Promise<T> {

@@ -32,6 +32,12 @@ export class Evidence {
     for (const unsubscribe of this.#sources.values()) unsubscribe();
   }
 
+  /** Whether it is certain that the commands have changed nothing. */
+  get isEmpty(): boolean {
+    for (const writes of this.#sources.keys()) writes.drain();
+    return this.#isExact && this.#entries.size + this.#trees.size === 0;
+  }
+
   /** Whether somebody else made the change that was just seen at this path. */
   clears(entry: string, isNew: boolean): boolean {
     for (const writes of this.#sources.keys()) writes.drain();

@@ -20,6 +20,9 @@ type Kind = 'ignored' | 'secret' | 'protected' | 'control' | 'pointer' | 'gitFol
 
 export type Findings = Record<Kind, string[]> & { folders: string[]; problem?: string };
 
+/** Most files are source code, and no such name is protected or a secret file's. */
+const ORDINARY_FILE = /^[\w-][\w.-]*\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|php)$/;
+
 interface Folder {
   readonly path: string;
   /** The rules from the folders above. */
@@ -124,10 +127,12 @@ export class FolderTree {
     const isGitFolder = !folder.foreign && looksLikeGitFolder(folder.path, entries);
     if (isGitFolder) folder.found.push(['gitFolder', folder.path]);
     folder.children = [];
+    const isPlain = rules.length === 0 && !isGitFolder;
     for (const entry of entries) {
+      const isFolder = entry.isDirectory();
+      if (isPlain && !isFolder && ORDINARY_FILE.test(entry.name)) continue;
       const target = prefix + entry.name;
       const name = fold(entry.name);
-      const isFolder = entry.isDirectory();
       const ignored = rules.length > 0 && !entry.isSymbolicLink() && matchesAny(rules, target, isFolder);
       if (ignored) folder.found.push(['ignored', target]);
       const kind = folder.foreign ? undefined : protectionOf(name, isFolder, isGitFolder);

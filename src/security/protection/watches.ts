@@ -101,6 +101,8 @@ export class Watches {
     const isUsers = (entry: string, isNew: boolean): boolean => this.#evidence?.clears(entry, isNew) ?? false;
     const protectedBefore = [...baseline.versions.keys()];
     try {
+      // Whatever a look would find is the user's, and a large tree takes long to look through.
+      if (this.#evidence?.isEmpty) return [];
       const reconciliation = new Reconciliation(this.#site, baseline, { ruleOn, isFamiliar, isUsers });
       const interventions = reconciliation.run();
       for (const repository of reconciliation.repositories) {

@@ -1,4 +1,5 @@
 import { type Range, matchAt, startsWord, wordStart } from './characters.ts';
+import { CleanTexts } from './clean-texts.ts';
 import { KnownValues } from './known-values.ts';
 import { findNamedValues } from './named-values.ts';
 import { findEmailAddresses, findPersonalNumbers, findPhoneNumbers, unfinishedNumberStart } from './personal-data.ts';
@@ -22,7 +23,6 @@ const PARTIAL_COLOUR_CODE = /\x1b(?:\[[\d;:]{0,40})?$/;
 const AFTER_COLOURED_WORD = new RegExp(String.raw`(?<=[A-Za-z\d](?:${COLOUR_CODE.source}){1,4})`, 'y');
 const BEFORE_WORD = new RegExp(String.raw`(?:${COLOUR_CODE.source}){0,4}[A-Za-z\d+(]`, 'y');
 const GLUED_ROUNDS = 3;
-const REMEMBERED = { texts: 500, length: 100 };
 
 export interface Search {
   readonly file?: string | undefined;
@@ -36,9 +36,7 @@ export class Detector {
   /** The more specific come first, since the first to find a value names its kind. */
   readonly #finders: Finder[];
   readonly #exempt: ReadonlySet<string>;
-  /** The rules found nothing in these. A call shows them the same names, and its result, again and again. */
-  readonly #shortClean = new Set<string>();
-  #lastClean = '';
+  readonly #clean = new CleanTexts(this.known);
   readonly #needsWholeLines: boolean;
   readonly #isIssued: (placeholder: string) => boolean;
 
@@ -55,7 +53,11 @@ export class Detector {
 
   /** In order, without overlaps. No finding spans a line break. */
   find(text: string, search: Search = {}): SecretFinding[] {
+    const isOrdinary = search.file === undefined || !isSecretFile(search.file);
+    if (isOrdinary && this.#clean.has(text)) return [];
     let findings = this.#findOnce(text, search);
+    // What a placeholder hides depends on which have been issued.
+    if (findings.length === 0 && placeholderRanges(text).length === 0) this.#clean.add(text);
     // A placeholder ends a word, so hiding one secret can uncover another that was glued to it.
     for (let round = 0; round < GLUED_ROUNDS && findings.some((found) => isGlued(text, found)); round++) {
       const more = without(this.#findOnce(blanked(text, findings), search), findings);
@@ -67,7 +69,7 @@ export class Detector {
 
   /** What the rules alone find, overlaps included. */
   recognise(text: string, file?: string): SecretFinding[] {
-    const findings = this.#byRules(text);
+    const findings = this.#finders.flatMap((finder) => finder(text));
     const inFile = file !== undefined && isSecretFile(file) ? findSecretFileValues(text, file) : [];
     return this.#notExempt(text, [...findings, ...inFile]);
   }
@@ -92,17 +94,6 @@ export class Detector {
     ];
     cut = wordStart(text, Math.min(cut, plain.origin(Math.min(...starts))), floor);
     return Math.max(floor, wordStart(text, cutBeforeKey(text, cut), floor));
-  }
-
-  #byRules(text: string): SecretFinding[] {
-    const isShort = text.length <= REMEMBERED.length;
-    if (isShort ? this.#shortClean.has(text) : text === this.#lastClean) return [];
-    const findings = this.#finders.flatMap((finder) => finder(text));
-    if (findings.length > 0) return findings;
-    if (this.#shortClean.size >= REMEMBERED.texts) this.#shortClean.clear();
-    if (isShort) this.#shortClean.add(text);
-    else this.#lastClean = text;
-    return findings;
   }
 
   #findOnce(text: string, { file, learn }: Search): SecretFinding[] {

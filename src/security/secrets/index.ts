@@ -23,7 +23,9 @@ export function createRedactor(options: RedactorOptions = {}): Redactor {
   }
 
   function view(text: string, file?: string): FileView {
-    return hide(vault, text, detector.find(text, { file, learn: { start: 0, end: text.length } }), file);
+    const findings = detector.find(text, { file, learn: { start: 0, end: text.length } });
+    if (findings.length === 0 && file === undefined) return { text: text as Redacted, hidden: [] };
+    return hide(vault, text, findings, file);
   }
 
   /** A field's name may be all that marks its value as a secret. */

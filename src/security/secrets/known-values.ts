@@ -30,6 +30,8 @@ class Generation {
 
 /** Exact values to hide wherever they appear. Taught ones stay for good; recognised ones age out in two generations. */
 export class KnownValues {
+  /** Moves whenever a value is added. */
+  version = 0;
   readonly #learnt = new Generation();
   #recent = new Generation();
   #older = new Generation();
@@ -39,6 +41,7 @@ export class KnownValues {
     for (const line of value.split(/[\r\n]+/)) {
       const text = line.trim();
       if (isKeepable(text) && !/^-{4}.*-{4}$/.test(text) && !this.#learnt.values.has(text)) {
+        this.version++;
         this.#learnt.add(text, kind, true);
         if (isInReach && this.#learnt.characters < PIECED_CHARACTERS) {
           for (const piece of piecesOf(detached(text))) this.#learnt.index.add({ text: piece }, kind);
@@ -51,6 +54,7 @@ export class KnownValues {
   learnLabelled(label: string, value: string, kind: string): void {
     const text = detached(label + value);
     if (label === '' || value === '' || /[\r\n]/.test(text) || this.#learnt.values.has(text)) return;
+    this.version++;
     this.#learnt.values.add(text);
     this.#learnt.index.add({ text, label: label.length }, kind);
   }
@@ -61,6 +65,7 @@ export class KnownValues {
       this.#older = this.#recent;
       this.#recent = new Generation();
     }
+    this.version++;
     this.#recent.add(value, kind, this.#recent.values.size < ENCODED_VALUES);
   }
 

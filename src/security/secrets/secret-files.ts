@@ -36,8 +36,18 @@ const HARMLESS_KEY =
 const TRAILING_WORD =
   /^(?:\d+|v\d+|value|val|str|string|data|base|b64|base64|hex|raw|plain|text|prod|production|live|dev|test|staging|old|new|current|previous|primary|secondary|ro|rw)$/;
 
+const MAX_NAMES_REMEMBERED = 1000;
+const verdicts = new Map<string, boolean>();
+
 /** Whether a variable or field of this name holds a credential: `DB_PASSWORD` and `apiKey`, but not `TOKEN_URL`. */
 export function isCredentialName(name: string): boolean {
+  // Each call asks about the same few fields, and each command about the same variables.
+  const verdict = verdicts.get(name) ?? endsInCredential(name);
+  if (verdicts.size < MAX_NAMES_REMEMBERED && name.length < 100) verdicts.set(name, verdict);
+  return verdict;
+}
+
+function endsInCredential(name: string): boolean {
   const words = name
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4')
     .toLowerCase()

@@ -1,4 +1,4 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash as digestOf, timingSafeEqual } from 'node:crypto';
 import { sha256 } from '../../base/hash.ts';
 import type { Place } from '../cipher.ts';
 import { columns } from '../columns.ts';
@@ -29,9 +29,7 @@ export function chainStart(databaseId: string): Link {
 
 /** `digest` is the SHA-256 of the sealed body, so the chain stays whole when the body's key is destroyed. */
 export function recordHash(previous: string, { sequence, time, kind, via, chat }: Envelope, digest: string): Buffer {
-  return createHash('sha256')
-    .update(JSON.stringify([previous, sequence, time, kind, via, chat, digest]))
-    .digest();
+  return digestOf('sha256', JSON.stringify([previous, sequence, time, kind, via, chat, digest]), 'buffer');
 }
 
 export function recordMac(keyring: Keyring, hash: Buffer): Buffer {

@@ -3,12 +3,12 @@ import { PaddockError } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
 import type { Actor } from '../../protocol/questions.ts';
 import { type Cipher, cipherOf, sealJson } from '../cipher.ts';
-import { type ChatKeys, sealedChatKey } from '../keys/chat-keys.ts';
+import type { ChatKeys } from '../keys/chat-keys.ts';
 import type { Keyring } from '../keys/keyring.ts';
 import type { Database } from '../sqlite.ts';
 import type { RecordedEvent } from '../store-types.ts';
 import { type Link, bodyPlace, lastLink, recordHash, recordMac } from './chain.ts';
-import { HeadFile, compareWithHead, signHead } from './head.ts';
+import { type Head, HeadFile, compareWithHead, signHead } from './head.ts';
 
 const PADDOCK: Actor = { via: 'cli', name: 'paddock' };
 
@@ -30,7 +30,9 @@ export class TimelineWriter {
   #unflushed: Link | undefined;
   /** The same, until the head covers it. */
   #unsigned: Link | undefined;
-  #lastChat: { readonly chat: string; readonly sealed: Buffer; readonly cipher: Cipher } | undefined;
+  /** The last record that this process wrote, and the head that the timeline agreed with then. */
+  #end: { readonly link: Link; readonly head: Head | undefined } | undefined;
+  #lastChat: { readonly chat: string; readonly cipher: Cipher } | undefined;
 
   #signing: NodeJS.Timeout | undefined;
 
@@ -41,15 +43,15 @@ export class TimelineWriter {
     this.head = new HeadFile(keyring);
   }
 
-  /** Call it inside a transaction. */
+  /** Call it inside `Core.write`. */
   append(actor: Actor, events: RecordedEvent | readonly RecordedEvent[], chat?: string): void {
     // If signing failed with nobody to tell, it must succeed before anything more is recorded.
     if (!this.#signing) this.sign();
-    let last = lastLink(this.#database, this.#keyring.databaseId);
+    let last = this.#end?.link ?? lastLink(this.#database, this.#keyring.databaseId);
     // Records that went before the head covered them must be missed as well.
     if (last.sequence < (this.#unsigned?.sequence ?? 0)) this.sign();
     const head = this.head.read();
-    const discrepancy = compareWithHead(this.#database, last, head);
+    const discrepancy = head && head === this.#end?.head ? undefined : compareWithHead(this.#database, last, head);
     if (discrepancy) {
       // The next head will replace the evidence, so the evidence first goes into the chain for good.
       const sequence = Math.max(last.sequence, head?.sequence ?? 0) + 1;
@@ -57,7 +59,14 @@ export class TimelineWriter {
     }
     const source = { actor, chat: chat ?? null, cipher: this.#cipherFor(chat ?? null) };
     for (const event of [events].flat()) last = this.#insert(last, last.sequence + 1, event, source);
+    this.#end = { link: last, head };
     this.#database.afterCommit(this, () => this.#committed(last, head === undefined));
+  }
+
+  /** Makes the next `append` read the database again, after a rollback, another process's write, or a chat's deletion. */
+  forget(): void {
+    this.#end = undefined;
+    this.#lastChat = undefined;
   }
 
   /** Says that the commits so far have reached the disk. A change may follow, so the head covers them at once. */
@@ -107,12 +116,10 @@ export class TimelineWriter {
 
   #cipherFor(chat: string | null): Cipher {
     if (chat === null) return this.#keyring;
-    // Deleting the chat overwrites its sealed key.
-    const sealed = sealedChatKey(this.#database, chat);
-    if (sealed && this.#lastChat?.chat === chat && this.#lastChat.sealed.equals(sealed)) return this.#lastChat.cipher;
+    if (this.#lastChat?.chat === chat) return this.#lastChat.cipher;
     const key = this.#chatKeys.get(chat);
-    if (!key || !sealed) throw new PaddockError('chat_not_found', `chat ${chat} has been deleted`);
-    this.#lastChat = { chat, sealed, cipher: cipherOf(createSecretKey(key)) };
+    if (!key) throw new PaddockError('chat_not_found', `chat ${chat} has been deleted`);
+    this.#lastChat = { chat, cipher: cipherOf(createSecretKey(key)) };
     return this.#lastChat.cipher;
   }
 

@@ -4,7 +4,8 @@ import { unlessGone } from '../disk.ts';
 import { systemCode } from '../../base/errors.ts';
 import { keepBytes, keepLarge } from './contents.ts';
 import { isRecord } from '../../base/json.ts';
-import { decodeBaseline, saveBaseline } from '../tracking/baseline.ts';
+import { saveBaseline, split } from '../tracking/baseline.ts';
+import { Tree } from '../tracking/tree.ts';
 import { chunksOf } from './chunks.ts';
 import type { FileState } from '../states.ts';
 import { Archive, type RecordKind } from './archive.ts';
@@ -80,10 +81,7 @@ class Migration {
     if (kind === 'baselines') {
       const plain = open(old, `baseline ${name}`);
       if (!plain) return;
-      const { tree, generation } = decodeBaseline(plain);
-      for (const [folder, listing] of tree.listings) {
-        tree.listings.set(folder, { ...listing, states: this.#withNewStates(listing.states) });
-      }
+      const { tree, generation } = decodeBaseline(plain, (states) => this.#withNewStates(states));
       const isCurrent =
         !this.#hasLosses &&
         String(generation) === unlessGone(() => fs.readFileSync(this.#at('objects/info/generation'), 'utf8'));
@@ -175,4 +173,30 @@ function readEntry(descriptor: number, offset: number): Buffer {
     ((header[0] ?? 0) & 0x0f);
   // An entry's stored length is not recorded, but deflating never adds this much.
   return zlib.inflateSync(readAt(descriptor, offset + length, size + (size >> 6) + 128));
+}
+
+interface OldHeader {
+  readonly generation: number;
+  readonly folders: readonly [path: string, stamp: number, names: string, count: number, stateBytes: number][];
+}
+
+/** The header's length, the header, then every folder's stamps, and every folder's states. */
+function decodeBaseline(plain: Buffer, convert: (states: Buffer) => Buffer): { tree: Tree; generation: number } {
+  const [text, rest] = split(plain);
+  const { generation, folders } = JSON.parse(text.toString()) as OldHeader;
+  const allStamps = new Float64Array(folders.reduce((total, [, , , count]) => total + count, 0));
+  let [stampsAt, statesAt] = [0, rest.copy(new Uint8Array(allStamps.buffer))];
+  const tree = new Tree();
+  for (const [path, stamp, names, count, stateBytes] of folders) {
+    const stamps = allStamps.subarray(stampsAt, (stampsAt += count));
+    const states = convert(rest.subarray(statesAt, (statesAt += stateBytes)));
+    tree.listings.set(path, {
+      stamp,
+      names,
+      stamps,
+      hasUncovered: states.includes('"uncovered"'),
+      states: () => states,
+    });
+  }
+  return { tree, generation };
 }

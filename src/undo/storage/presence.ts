@@ -1,6 +1,7 @@
 // Who is at work in a checkpoint store. Every file under `tmp` names its process, so a dead one's are swept at once.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
+import { withDescriptor, writePieces } from '../../base/descriptors.ts';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PaddockError, systemCode } from '../../base/errors.ts';
@@ -60,10 +61,13 @@ export class Presence {
   }
 
   /** Writes a file that appears whole or not at all. */
-  publish(file: string, content: Uint8Array, flush = false): void {
+  publish(file: string, content: Uint8Array | readonly Uint8Array[], flush = false): void {
     const temporary = this.temporaryFile();
     try {
-      fs.writeFileSync(temporary, content, { mode: 0o600, flush });
+      withDescriptor(temporary, 'w', (descriptor) => {
+        writePieces(descriptor, [content].flat());
+        if (flush) fs.fsyncSync(descriptor);
+      });
       fs.renameSync(temporary, file);
     } catch (error) {
       fs.rmSync(temporary, { force: true });

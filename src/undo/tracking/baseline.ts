@@ -1,34 +1,48 @@
 // The tree as it stood before a turn's first command. With the turn's journal, it gives the tree at any later time.
-import { Archive } from '../storage/archive.ts';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { sha256 } from '../../base/hash.ts';
 import { unlessGone } from '../disk.ts';
+import { type Archive, damaged } from '../storage/archive.ts';
 import { type JournalRecord, recordsOf } from '../storage/journal.ts';
-import { Tree } from './tree.ts';
+import { type Listing, Tree } from './tree.ts';
+
+const LENGTH_BYTES = 4;
+const STATES = 'baseline states';
 
 interface Header {
   readonly generation: number;
-  readonly folders: readonly [path: string, stamp: number, names: string, count: number, stateBytes: number][];
+  /** Of all the folders' sealed states, which binds them to this baseline. */
+  readonly digest: string;
+  readonly folders: readonly [
+    path: string,
+    stamp: number,
+    names: string,
+    count: number,
+    stateBytes: number,
+    hasUncovered: boolean,
+  ][];
 }
 
-/** The header's length, the header, then each folder's stamps and states. */
+/** Each folder's states are sealed by themselves, so those of an unchanged folder pass to the next baseline unopened. */
 export function saveBaseline(store: Archive, turn: string, tree: Tree, isCurrent = true): void {
   const listings = [...tree.listings];
+  const sealedOf = (listing: Listing): Buffer => (listing.sealed ??= store.seal(listing.states(), STATES));
+  const states = listings.map(([, listing]) => sealedOf(listing));
   const header: Header = {
     generation: isCurrent ? store.blobs.generation : 0,
-    folders: listings.map(([path, { stamp, names, stamps, states }]) => [
-      path,
-      stamp,
-      names,
-      stamps.length,
-      states.length,
-    ]),
+    digest: states.reduce((hash, piece) => hash.update(piece), createHash('sha256')).digest('hex'),
+    folders: listings.map(([path, listing]) => {
+      const { stamp, names, stamps, hasUncovered } = listing;
+      return [path, stamp, names, stamps.length, sealedOf(listing).length, hasUncovered];
+    }),
   };
-  const text = Buffer.from(JSON.stringify(header));
-  const length = Buffer.alloc(4);
-  length.writeUInt32LE(text.length);
   const stamps = listings.map(([, { stamps }]) => new Uint8Array(stamps.buffer, stamps.byteOffset, stamps.byteLength));
-  const plain = Buffer.concat([length, text, ...stamps, ...listings.map(([, { states }]) => states)]);
-  store.presence.publish(store.at('baselines', turn), store.seal(plain, `baseline ${turn}`));
+  const index = Buffer.concat([...withLength(Buffer.from(JSON.stringify(header))), ...stamps]);
+  store.presence.publish(store.at('baselines', turn), [
+    ...withLength(store.seal(index, `baseline ${turn}`)),
+    ...states,
+  ]);
 }
 
 /** The tree as the turn last saw it. `isCurrent` is false if blobs that it names may have been lost since. */
@@ -37,28 +51,40 @@ export function loadBaseline(
   turn: string,
   records: readonly JournalRecord[],
 ): { readonly tree: Tree; readonly isCurrent: boolean } | undefined {
-  const sealed = unlessGone(() => fs.readFileSync(store.at('baselines', turn)));
-  if (!sealed) return undefined;
-  const { tree, generation } = decodeBaseline(store.unseal(sealed, `baseline ${turn}`));
+  const file = unlessGone(() => fs.readFileSync(store.at('baselines', turn)));
+  if (!file) return undefined;
+  const [index, states] = split(file);
+  const [text, stamps] = split(store.unseal(index, `baseline ${turn}`));
+  const header = JSON.parse(text.toString()) as Header;
+  if (sha256(states) !== header.digest) throw damaged(`the record of baseline ${turn}`);
+  const tree = treeOf(store, header, stamps, states);
   const taken = records.findIndex(({ type }) => type === 'baseline');
   for (const { changes } of recordsOf(taken < 0 ? [] : records.slice(taken), 'changes')) {
     tree.absorb(changes.map(({ path, after }) => [path, after]));
   }
-  return { tree, isCurrent: generation === store.blobs.generation };
+  return { tree, isCurrent: header.generation === store.blobs.generation };
 }
 
-export function decodeBaseline(plain: Buffer): { readonly tree: Tree; readonly generation: number } {
-  const stampsAt = 4 + plain.readUInt32LE(0);
-  const { generation, folders } = JSON.parse(plain.toString('utf8', 4, stampsAt)) as Header;
-  const allStamps = new Float64Array(folders.reduce((total, [, , , count]) => total + count, 0));
-  let statesAt = stampsAt + plain.copy(new Uint8Array(allStamps.buffer), 0, stampsAt);
-  let seen = 0;
+function treeOf(store: Archive, { folders }: Header, stampBytes: Buffer, allStates: Buffer): Tree {
+  const allStamps = new Float64Array(new Uint8Array(stampBytes).buffer);
   const tree = new Tree();
-  for (const [path, stamp, names, count, stateBytes] of folders) {
-    const stamps = allStamps.subarray(seen, seen + count);
-    tree.listings.set(path, { stamp, names, stamps, states: plain.subarray(statesAt, statesAt + stateBytes) });
-    seen += count;
-    statesAt += stateBytes;
+  let [stampsAt, statesAt] = [0, 0];
+  for (const [path, stamp, names, count, stateBytes, hasUncovered] of folders) {
+    const stamps = allStamps.subarray(stampsAt, (stampsAt += count));
+    const sealed = allStates.subarray(statesAt, (statesAt += stateBytes));
+    tree.listings.set(path, { stamp, names, stamps, hasUncovered, sealed, states: () => store.unseal(sealed, STATES) });
   }
-  return { tree, generation };
+  return tree;
+}
+
+function withLength(bytes: Buffer): Buffer[] {
+  const length = Buffer.alloc(LENGTH_BYTES);
+  length.writeUInt32LE(bytes.length);
+  return [length, bytes];
+}
+
+/** What `withLength` was given, and what follows it. */
+export function split(bytes: Buffer): [Buffer, Buffer] {
+  const end = LENGTH_BYTES + (bytes.length < LENGTH_BYTES ? 0 : bytes.readUInt32LE(0));
+  return [bytes.subarray(LENGTH_BYTES, end), bytes.subarray(end)];
 }

@@ -13,8 +13,11 @@ export interface Listing {
   /** Joined with `/`. */
   readonly names: string;
   readonly stamps: Float64Array;
+  readonly hasUncovered: boolean;
   /** A JSON array. */
-  readonly states: Buffer;
+  readonly states: () => Buffer;
+  /** The same as a baseline holds it, once there is one. */
+  sealed?: Buffer;
 }
 
 export function namesOf(listing: Listing | undefined): string[] {
@@ -23,18 +26,20 @@ export function namesOf(listing: Listing | undefined): string[] {
 
 export function entriesOf(listing: Listing | undefined): Map<string, Entry> {
   if (!listing) return new Map();
-  const states = JSON.parse(listing.states.toString()) as State[];
+  const states = JSON.parse(listing.states().toString()) as State[];
   const entryAt = (at: number): Entry => ({ stamp: listing.stamps[at] ?? NO_STAMP, state: states[at] ?? ABSENT });
   return new Map(namesOf(listing).map((name, at) => [name, entryAt(at)]));
 }
 
 export function listingOf(stamp: number, entries: ReadonlyMap<string, Entry>): Listing {
   const present = [...entries].filter(([, { state }]) => state.kind !== 'absent');
+  const states = Buffer.from(JSON.stringify(present.map(([, entry]) => entry.state)));
   return {
     stamp,
     names: present.map(([name]) => name).join('/'),
     stamps: new Float64Array(present.map(([, entry]) => entry.stamp)),
-    states: Buffer.from(JSON.stringify(present.map(([, entry]) => entry.state))),
+    hasUncovered: present.some(([, { state }]) => state.kind === 'uncovered'),
+    states: () => states,
   };
 }
 
@@ -72,7 +77,7 @@ export class Tree {
 
   uncovered(): { readonly path: string; readonly state: UncoveredState }[] {
     return [...this.listings]
-      .filter(([, listing]) => listing.states.includes('"uncovered"'))
+      .filter(([, listing]) => listing.hasUncovered)
       .flatMap(([folder, listing]) =>
         [...entriesOf(listing)].flatMap(([name, { state }]) =>
           state.kind === 'uncovered' ? [{ path: join(folder, name), state }] : [],

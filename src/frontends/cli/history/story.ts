@@ -57,9 +57,10 @@ function episodesOf(records: readonly TimelineRecord[]): Episode[] {
 
 function tell({ record, sequels }: Episode): string[] {
   if (record.event?.kind !== 'call') return [sentenceFor(record)];
-  const { tool: name, input } = record.event;
+  const { tool: name, input, summary } = record.event;
   const label = describeCall({ name, input });
-  const code = sequels.map(({ event }) => (event?.kind === 'result' ? event.code : undefined)).findLast(Boolean);
+  const codes = sequels.map(({ event }) => (event?.kind === 'result' ? event.code : undefined));
+  const code = summary === undefined ? codes.findLast(Boolean) : 'ok';
   const worthTelling = sequels.filter(({ event }) => !goesWithoutSaying(event, label, code));
   return [`${actionOf(label, code)} ${shorten(label.subject)}`, ...worthTelling.map(sentenceFor)];
 }

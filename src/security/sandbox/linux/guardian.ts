@@ -10,7 +10,7 @@ import type { ConfinedProcess, Ending, Limits, SandboxOptions, SpawnRequest } fr
 import type { Starter } from './starters.ts';
 
 const DEFAULT_MAX_PROCESSES = 2048;
-const DEFAULT_SHARE_OF_MEMORY = 0.75;
+const DEFAULT_MEMORY_MB = Math.floor((os.totalmem() * 0.75) / 2 ** 20);
 const MAX_OF_A_KIND = 4;
 
 export interface GuardianRequest {
@@ -48,7 +48,7 @@ export function readReports(control: Socket | undefined, onReport: (kind: string
 export function launch(options: GuardianRequest): Promise<Launched> {
   const limits = {
     processes: options.limits?.processes ?? DEFAULT_MAX_PROCESSES,
-    memoryMb: options.limits?.memoryMb ?? Math.floor((os.totalmem() * DEFAULT_SHARE_OF_MEMORY) / 2 ** 20),
+    memoryMb: options.limits?.memoryMb ?? DEFAULT_MEMORY_MB,
   };
   return new Promise((resolve, reject) => {
     const refuse = (cause: string): void => reject(new Refusal('sandbox_unavailable', cause));

@@ -35,10 +35,12 @@ export class Spares {
     if (args[0] !== 'full' || output !== 'merged' || input) return this.#starter(invocation);
     const policy = args.slice(0, args.indexOf('--'));
     const command = encodeRequest({ args: args.slice(policy.length + 1), env });
-    const spare = this.#take(policy);
+    const signature = signatureOf(policy);
+    if (this.#spare?.signature !== signature) this.#discard();
+    const spare = this.#release();
     spare?.control.write(command);
     const streams = spare ?? this.#starter(invocation);
-    streams.control.once('data', () => queueMicrotask(() => this.#prepare(policy)));
+    streams.control.once('data', () => queueMicrotask(() => this.#prepare(policy, signature)));
     return streams;
   };
 
@@ -47,9 +49,8 @@ export class Spares {
     this.#discard();
   }
 
-  #prepare(policy: readonly string[]): void {
+  #prepare(policy: readonly string[], signature: string): void {
     if (this.#isClosed || this.#spare) return;
-    const signature = signatureOf(policy);
     const invocation: Invocation = { args: [...policy, '--await-command', '--'], env: {}, output: 'merged' };
     const streams = this.#starter(invocation);
     // Before it has a command, a guardian speaks or ends only to say that it failed.
@@ -57,11 +58,6 @@ export class Spares {
     for (const event of ['data', 'end', 'error']) streams.control.on(event, onEarlyReport);
     streams.stdout?.on('error', () => {});
     this.#spare = { signature, streams, onEarlyReport };
-  }
-
-  #take(policy: readonly string[]): Streams | undefined {
-    if (this.#spare && this.#spare.signature !== signatureOf(policy)) this.#discard();
-    return this.#release();
   }
 
   #release(): Streams | undefined {
@@ -81,7 +77,10 @@ export class Spares {
 
 /** A mount holds a file, not a name, so the policy is the same only while each of its paths is the same file. */
 function signatureOf(policy: readonly string[]): string {
-  const paths = new Set(policy.filter((word) => word.startsWith('/') && !NEVER_REPLACED.has(word)));
+  // What comes before `--from` is a place in the sandbox, and no file of this machine.
+  const paths = new Set(
+    policy.filter((word, at) => word.startsWith('/') && policy[at + 1] !== '--from' && !NEVER_REPLACED.has(word)),
+  );
   return [...policy, ...[...paths].map(identityOf)].join('\0');
 }
 

@@ -44,24 +44,26 @@ export class Strays {
       const isHome = index === 0;
       const inHome = isHome ? ['', ...PROGRAM_FOLDERS].map((name) => path.join(seenAs, name)) : [];
       const folders = new Set([...inHome, ...roots.flatMap(ancestorsOf).filter((folder) => isWithin(seenAs, folder))]);
-      // Through a link that a command made, the names of the user's own files would show.
-      const isReal = (folder: string): boolean =>
-        realPathSoFar(real + folder.slice(seenAs.length)) === real + folder.slice(seenAs.length);
-      return [...folders].filter(isReal).flatMap((folder) =>
-        listFolder(real + folder.slice(seenAs.length)).flatMap(({ name }) => {
+      return [...folders].flatMap((folder) =>
+        namesIn(real + folder.slice(seenAs.length)).flatMap((name) => {
           const target = path.join(folder, name);
           const file = real + target.slice(seenAs.length);
-          const stats = statOf(file);
+
           // A temporary folder is there for what need not last, but a worktree is meant to.
           const matters =
             folder !== seenAs ||
             (isHome ? !name.startsWith('.') || SETTINGS.test(name) : statOf(`${file}/.git`)?.isFile());
+          const stats = matters && statOf(file);
           const isNews = stats && !stats.isSymbolicLink() && this.#seen.get(target) !== stats.mtimeMs;
           if (isNews) this.#seen.set(target, stats.mtimeMs);
-          const isOwn = own.some((root) => isWithin(target, root));
-          return matters && isNews && !isOwn ? target : [];
+          return isNews && !own.some((root) => isWithin(target, root)) ? target : [];
         }),
       );
     });
   }
+}
+
+/** Nothing behind a link that a command made, where the names of the user's own files would show. */
+function namesIn(folder: string): string[] {
+  return statOf(folder) && realPathSoFar(folder) === folder ? listFolder(folder).map(({ name }) => name) : [];
 }

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { readAt } from '../../../base/descriptors.ts';
+
 import type { WriteRecord, Writes } from '../sandbox-types.ts';
 
 const KINDS: Readonly<Record<string, WriteRecord['kind']>> = {
@@ -11,7 +11,8 @@ const KINDS: Readonly<Record<string, WriteRecord['kind']>> = {
   '~': 'inexact',
 };
 const RECORD = /^(.) (\d+) ([\d.]+) (\d+) (.*)$/s;
-const PIECE_BYTES = 64 * 1024;
+/** Shared, since a command's log is drained a dozen times, and mostly holds nothing new. */
+const PIECE = Buffer.allocUnsafe(64 * 1024);
 
 /** Reads what the guardians of one sandbox append to a file that no command can reach (guardian/write_log.c). */
 export class WriteLog implements Writes {
@@ -35,7 +36,7 @@ export class WriteLog implements Writes {
 
   drain(): void {
     while (!this.#isClosed) {
-      const piece = readAt(this.#descriptor, this.#position, PIECE_BYTES);
+      const piece = PIECE.subarray(0, fs.readSync(this.#descriptor, PIECE, 0, PIECE.length, this.#position));
       const end = piece.lastIndexOf(0);
       if (end === -1) return;
       this.#position += end + 1;
