@@ -19,7 +19,8 @@ static char **contents;
 static int source_root, target_root;
 
 static void read_words(void) {
-  static char output[PIECE_BYTES];
+  // No more than a socket takes at once, so that the reader never waits while this fills.
+  static char output[1 << 16];
   setvbuf(stdout, output, _IOFBF, sizeof output);
   char *input = NULL;
   size_t size = 0;
@@ -86,6 +87,36 @@ int print_stamps(void) {
       count += *next == '/';
   }
   run_jobs(word_count / 2, count, look_into);
+  return fflush(stdout) != 0;
+}
+
+static double milliseconds_of(struct statx_timestamp time) {
+  return milliseconds((struct timespec){time.tv_sec, time.tv_nsec});
+}
+
+// Each word is the path of a file. Prints six numbers for each, and then its content. All are zero for one that is not
+// a whole, regular file of at most that size, with no link on the way to it.
+int print_files(size_t max_bytes) {
+  read_words();
+  char *content = allocate(NULL, max_bytes + 1, 1);
+  struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_NOCTTY, .resolve = RESOLVE_NO_SYMLINKS};
+  for (size_t index = 0; index < word_count && !ferror(stdout); index++) {
+    int from = syscall(SYS_openat2, AT_FDCWD, words[index], &how, sizeof how);
+    struct statx file;
+    if (from < 0 || statx(from, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file) < 0 ||
+        !S_ISREG(file.stx_mode) || file.stx_size > max_bytes ||
+        read(from, content, max_bytes + 1) != (ssize_t)file.stx_size)
+      file = (struct statx){0};
+    close(from);
+    const double facts[] = {file.stx_mode,
+                            file.stx_size,
+                            file.stx_ino,
+                            file.stx_nlink,
+                            milliseconds_of(file.stx_btime),
+                            milliseconds_of(file.stx_mtime)};
+    fwrite(facts, sizeof facts, 1, stdout);
+    fwrite(content, 1, file.stx_size, stdout);
+  }
   return fflush(stdout) != 0;
 }
 

@@ -87,6 +87,7 @@ int serve_attributes(void);
 
 // bulk.c
 int print_stamps(void);
+int print_files(size_t max_bytes);
 int copy_files(const char *source, const char *target);
 
 // options.c

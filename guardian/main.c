@@ -4,6 +4,7 @@
 // guardian copy-attributes                                from the file on its input to that on its output
 // guardian serve-attributes                               does that for as many files as it is told (attributes.c)
 // guardian stamps                                         looks at a workspace's files (bulk.c)
+// guardian read-files MAX_BYTES                           reads them for a large checkpoint (bulk.c)
 // guardian copy-files FROM TO                             fills a task's copy (bulk.c)
 #include "guardian.h"
 #include <sched.h>
@@ -61,6 +62,8 @@ int main(int count, char **words) {
     return serve_attributes();
   if (count == 2 && strcmp(words[1], "stamps") == 0)
     return print_stamps();
+  if (count == 3 && strcmp(words[1], "read-files") == 0)
+    return print_files(strtoul(words[2], NULL, 10));
   if (count == 4 && strcmp(words[1], "copy-files") == 0)
     return copy_files(words[2], words[3]);
   if (count > 2 && strcmp(words[1], "view") == 0)

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createSecretKey, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PaddockError, UsageError, systemCode } from '../base/errors.ts';
@@ -57,7 +57,7 @@ export class StoredChats implements Chats {
     return this.#core.database.transaction(() => {
       const { id } = this.#require(prefix);
       const key = this.#keyOf(id);
-      const cipher = cipherOf(key);
+      const cipher = cipherOf(createSecretKey(key));
       const release = this.#lock(id);
       const write = (change: () => void): void => {
         if (!this.#releases.has(release)) throw new PaddockError('chat_released', `chat ${id} is no longer held`);

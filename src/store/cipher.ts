@@ -5,13 +5,16 @@ export const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const FORMAT = 1;
+const FORMAT_BYTE = Uint8Array.of(FORMAT);
+const NO_PREFIX = new Uint8Array();
 export const SEAL_OVERHEAD = 1 + NONCE_BYTES + TAG_BYTES;
 
 /** Where a sealed value belongs: table, column and row. It opens nowhere else, so fields cannot be swapped. */
 export type Place = readonly (string | number | null)[];
 
 export interface Cipher {
-  seal(plain: Uint8Array, place: Place): Buffer;
+  /** `prefix` goes before the result as it is, which spares the caller a copy. */
+  seal(plain: Uint8Array, place: Place, prefix?: Uint8Array): Buffer;
   /** Throws `database_damaged` unless key, place and every byte are right. */
   open(sealed: Uint8Array, place: Place): Buffer;
 }
@@ -30,10 +33,10 @@ function nextNonce(): Buffer {
 /** AES-256-GCM, laid out as format byte, nonce, ciphertext, tag. */
 export function cipherOf(key: KeyObject | Uint8Array): Cipher {
   return {
-    seal(plain, place) {
+    seal(plain, place, prefix = NO_PREFIX) {
       const nonce = nextNonce();
       const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(bytesOf(place));
-      return Buffer.concat([Uint8Array.of(FORMAT), nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+      return Buffer.concat([prefix, FORMAT_BYTE, nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
     },
     open(sealed, place) {
       try {

@@ -193,6 +193,8 @@ export interface Timeline {
 
 /** Small encrypted values, such as provider keys and remembered answers. Only `space` is stored in plain. */
 export interface Values {
+  /** Stays the same only while no value has changed, in any process. Nothing inside a batch, which may yet fail. */
+  version(): string | undefined;
   get(space: string, key: string): unknown;
   set(space: string, key: string, value: Json): void;
   /** Reads, changes and writes in one transaction, so that no other process's change is lost. */

@@ -18,6 +18,8 @@ export function createValues(core: Core): Values {
   // The gate asks for the same few values at every call.
   const lastTags = new Map<string, { readonly key: string; readonly tag: string }>();
 
+  let writes = 0;
+
   function tagOf(space: string, key: string): string {
     const last = lastTags.get(space);
     if (last?.key === key) return last.tag;
@@ -37,14 +39,17 @@ export function createValues(core: Core): Values {
     const tag = tagOf(space, key);
     const body = sealJson(keyring, { key, value }, placeOf(space, tag));
     const sql = 'INSERT INTO named_values VALUES (:space, :tag, :body) ON CONFLICT DO UPDATE SET body = excluded.body';
+    writes++;
     database.run(sql, { space, tag, body });
   }
 
   return {
+    version: () => (database.inTransaction ? undefined : `${database.version()} ${writes}`),
     get,
     set: (space, key, value) => core.write(() => put(space, key, value)),
     update: (space, key, change) => core.write(() => put(space, key, change(get(space, key)))),
     delete(space, key) {
+      writes++;
       const tag = tagOf(space, key);
       core.write(() => database.run('DELETE FROM named_values WHERE space = :space AND tag = :tag', { space, tag }));
     },

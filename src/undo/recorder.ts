@@ -197,10 +197,14 @@ export class Recorder implements TurnRecorder {
     try {
       const tree = await currentTree(store, (known) => {
         isFirst = known.listings.size === 0;
-        const watcher = this.#watcherFor(known);
+        // To watch a new tree only once its size is known would take a second look at all of it.
+        const watcher = isFirst ? this.#watch() : this.#watcherFor(known);
         return { watcher, trustsObjects: watcher !== undefined, signal, onProgress: this.#onNotice };
       });
-      if (!this.#watcher && this.#watcherFor(tree)) {
+      if (isFirst && !this.#isLarge(tree)) {
+        this.#watcher?.close();
+        this.#watcher = undefined;
+      } else if (!this.#watcher && this.#watcherFor(tree)) {
         await refresh(store, tree, { watcher: this.#watcher, trustsObjects: true, signal });
       }
       saveBaseline(store, journal.name, tree);
@@ -221,8 +225,15 @@ export class Recorder implements TurnRecorder {
   }
 
   #watcherFor(tree: Tree): Watcher | undefined {
-    if (process.platform !== 'linux' || tree.size <= this.#store.limits.unwatchedEntries) return undefined;
-    return (this.#watcher ??= new Watcher(this.#store.disk));
+    return this.#isLarge(tree) ? this.#watch() : undefined;
+  }
+
+  #isLarge(tree: Tree): boolean {
+    return tree.size > this.#store.limits.unwatchedEntries;
+  }
+
+  #watch(): Watcher | undefined {
+    return process.platform === 'linux' ? (this.#watcher ??= new Watcher(this.#store.disk)) : undefined;
   }
 
   /** Records what changed since the last look. */

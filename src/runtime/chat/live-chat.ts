@@ -61,6 +61,7 @@ export class LiveChat {
   #transcript = new Transcript();
   #queue = new Queue();
   #lease: Lease | undefined;
+  #settings: { readonly from: Settings; readonly own: Settings } | undefined;
   #taking: Promise<Lease> | undefined;
   #ending: Promise<void> = Promise.resolve();
   #work: { readonly stopper: AbortController; readonly done: Promise<unknown> } | undefined;
@@ -87,8 +88,13 @@ export class LiveChat {
   get settings(): Settings {
     const settings = this.checkout.settings.last;
     const mode = this.#isReviewing ? 'plan' : (this.chosen.mode ?? settings.mode);
-    const scope = { ...settings.scope, grants: this.grants.widen(settings.scope.grants) };
-    const own = { ...settings, scope, mode, model: this.chosen.model ?? settings.model };
+    const grants = this.grants.widen(settings.scope.grants);
+    const model = this.chosen.model ?? settings.model;
+    // The guards ask for these many times in each call.
+    const { from, own: last } = this.#settings ?? {};
+    const isSame = from === settings && last?.mode === mode && last.scope.grants === grants && last.model === model;
+    const own = isSame ? last : { ...settings, scope: { ...settings.scope, grants }, mode, model };
+    if (!isSame) this.#settings = { from: settings, own };
     return this.#options.restrict?.(own) ?? own;
   }
 

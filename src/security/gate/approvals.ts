@@ -57,6 +57,7 @@ export class Approvals {
   readonly #redactor: Redactor;
   readonly #chat: string;
   #chatPermits: Permit[] = [];
+  #stored: { readonly version?: string; readonly permits: Permit[]; readonly isFlagged: boolean } | undefined;
   #lastQuestion: Promise<unknown> = Promise.resolve();
 
   constructor(parts: { settings: SettingsSource; store: Store; redactor: Redactor; chat: string }, flags: Flags) {
@@ -70,8 +71,12 @@ export class Approvals {
   /** Read afresh each time, so that what the owner saves, clears or forgets elsewhere takes effect at once. */
   policy(): Policy {
     const settings = this.#settings.current();
-    const answered = [...savedPermits(this.#store, originOf(settings.scope)), ...this.#chatPermits];
-    return policyOf(settings, answered, this.flags.standing().length > 0);
+    const version = this.#store.values.version();
+    if (!version || this.#stored?.version !== version) {
+      const permits = savedPermits(this.#store, originOf(settings.scope));
+      this.#stored = { version, permits, isFlagged: this.flags.standing().length > 0 };
+    }
+    return policyOf(settings, [...this.#stored.permits, ...this.#chatPermits], this.#stored.isFlagged);
   }
 
   decide(

@@ -2,11 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type GitSetting, nameOf } from './git-config.ts';
 import { type Repository, joinUnresolved, readSettings } from './git-layout.ts';
-import { statOf } from './reading.ts';
+import { type Stamp, isUnchanged, stampOf, statOf } from './reading.ts';
 
 // As in git.
 const MAX_INCLUDE_DEPTH = 10;
 const MAX_FILES = 200;
+const MAX_REMEMBERED = 1000;
 
 const INCLUDE = /^include(if\.\*)?\.path$/;
 const PROGRAM =
@@ -17,10 +18,10 @@ export const HOOKS = [
   'reference-transaction push-to-checkout pre-auto-gc sendemail-validate fsmonitor-watchman post-index-change',
 ].flatMap((line) => line.split(' '));
 
-/** Reads each configuration file once, and tells which other paths it makes git obey. */
+/** Tells which other paths git's configuration files make it obey. It reads one again only when that has changed. */
 export class GitReferences {
   readonly #home: string;
-  readonly #files = new Map<string, readonly GitSetting[]>();
+  readonly #files = new Map<string, { readonly stamp: Stamp; readonly settings: readonly GitSetting[] }>();
   readonly userFiles: readonly string[];
 
   constructor(home: string, configHome: string) {
@@ -48,9 +49,14 @@ export class GitReferences {
   }
 
   #read(file: string): readonly GitSetting[] {
-    const settings = this.#files.get(file) ?? readSettings(file);
-    this.#files.set(file, settings);
-    return settings;
+    const stats = statOf(file, fs.statSync);
+    if (!stats) return [];
+    const known = this.#files.get(file);
+    if (known && isUnchanged(known.stamp, stats)) return known.settings;
+    if (this.#files.size >= MAX_REMEMBERED) this.#files.clear();
+    const read = { stamp: stampOf(stats), settings: readSettings(file) };
+    this.#files.set(file, read);
+    return read.settings;
   }
 
   #hooks(worktree: string, value: string): string[] {

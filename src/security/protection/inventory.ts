@@ -44,11 +44,13 @@ export class InventoryReader {
   readonly #limits: typeof LIMITS;
   readonly #tree: FolderTree;
   readonly #hardLinks = new HardLinks();
+  readonly #git: GitReferences;
   #top: string;
 
   constructor(scope: Scope, rules: IgnoreRules, limits: typeof LIMITS) {
     this.#scope = scope;
     this.#limits = limits;
+    this.#git = new GitReferences(scope.folders.home, path.dirname(scope.folders.config));
     this.#top = surroundingsOf(scope) ?? scope.workspace;
     this.#tree = new FolderTree(rules, privatePaths(scope.folders), limits.folders);
   }
@@ -90,8 +92,7 @@ export class InventoryReader {
   }
 
   #references(repositories: readonly Repository[], findings: Findings): References {
-    const { home, config } = this.#scope.folders;
-    const git = new GitReferences(home, path.dirname(config));
+    const git = this.#git;
     const commonPointers = findings.control.filter((file) => fold(path.basename(file)) === 'commondir');
     // A git folder may lie where the scan does not go, such as in a dependency folder.
     const unscanned = repositories.flatMap(({ common }) => (findings.gitFolder.includes(common) ? [] : common));

@@ -43,9 +43,11 @@ export class Journal {
       isExempt(entry) ? [] : [[entry, { ...version, content: version.content?.toString('base64') }]],
     );
     const stored = { ...baseline, unread: [...baseline.unread], versions, exempt };
-    fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    fs.writeFileSync(`${this.#file}.tmp`, JSON.stringify(stored), { mode: 0o600 });
-    fs.renameSync(`${this.#file}.tmp`, this.#file);
+    if (!statOf(this.#folder)) fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    // While no command runs yet, half a record does no harm.
+    const written = this.#heartbeat ? `${this.#file}.tmp` : this.#file;
+    fs.writeFileSync(written, JSON.stringify(stored), { mode: 0o600 });
+    if (written !== this.#file) fs.renameSync(written, this.#file);
     this.#heartbeat ??= setInterval(
       () => fs.utimes(this.#file, new Date(), new Date(), () => {}),
       HEARTBEAT_MS,

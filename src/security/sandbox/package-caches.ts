@@ -46,12 +46,16 @@ export function hostCaches(home: string): string[] {
   return caches.filter((cache) => fs.existsSync(cache) && realPathSoFar(cache) === cache);
 }
 
+export function cachesFolder({ folders }: SandboxOptions['scope']): string {
+  return path.join(folders.data, 'packages');
+}
+
 /** An overlay's upper layer serves one mount at a time, so chats that run at once each take a slot of their own. */
 export function takeCaches(
   { scope }: Pick<SandboxOptions, 'scope'>,
   maxBytes = MAX_CACHE_BYTES,
 ): PackageCaches | undefined {
-  const root = path.join(scope.folders.data, 'packages');
+  const root = cachesFolder(scope);
   const project = sha256(scope.task?.project ?? projectFolder(scope.workspace, scope.folders.home)).slice(0, 16);
   try {
     for (let number = 0; number < MAX_SLOTS; number++) {

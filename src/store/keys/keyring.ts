@@ -81,9 +81,9 @@ export class Keyring implements Cipher {
     if (!this.#isFresh) queueMicrotask(() => (this.#isFresh = false));
     this.#isFresh = true;
     const { generation } = this.#unlocked.row;
-    const prefix = Buffer.alloc(GENERATION_BYTES);
+    const prefix = Buffer.allocUnsafe(GENERATION_BYTES);
     prefix.writeUInt32BE(generation);
-    return Buffer.concat([prefix, this.#dataCipher(generation).seal(plain, place)]);
+    return this.#dataCipher(generation).seal(plain, place, prefix);
   }
 
   open(sealed: Uint8Array, place: Place): Buffer {
@@ -120,7 +120,9 @@ export class Keyring implements Cipher {
   #dataCipher(generation: number): Cipher {
     const key = this.#unlocked.content.dataKeys[generation - 1];
     if (key === undefined) throw damaged('stored data', 'it names a key that does not exist');
-    return cipherOf(Buffer.from(key, 'base64url'));
+    const secret = this.#derived.get(key) ?? createSecretKey(key, 'base64url');
+    this.#derived.set(key, secret);
+    return cipherOf(secret);
   }
 }
 

@@ -20,12 +20,15 @@ export interface OpenFile {
 
 type Stored = Pick<FileState, 'size' | 'hash' | 'blob'>;
 
+export function isGitIndex(path: string): boolean {
+  return baseOf(path) === 'index' && repositoryOf(path) !== undefined;
+}
+
 /** For a preview, nothing is stored. */
 export function keepFile(archive: Archive, file: OpenFile, previous: State, stores: boolean): FileState {
   const { path, mode, descriptor, size } = file;
-  const isIndex = baseOf(path) === 'index' && repositoryOf(path) !== undefined;
-  const content = size <= MAX_CHUNK_BYTES || isIndex ? readAt(descriptor, 0, size) : undefined;
-  const staged = isIndex && content ? stagedDigest(content) : undefined;
+  const content = size <= MAX_CHUNK_BYTES || isGitIndex(path) ? readAt(descriptor, 0, size) : undefined;
+  const staged = isGitIndex(path) && content ? stagedDigest(content) : undefined;
   if (previous.kind === 'file' && previous.blob && staged && previous.staged === staged) return { ...previous, mode };
   const stored =
     content && size <= MAX_CHUNK_BYTES
@@ -43,7 +46,7 @@ export function keepBytes(archive: Archive, content: Buffer, stores = true): Sto
   return keepLarge(archive, chunks, content.length, stores);
 }
 
-function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
+export function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
   const hash = blobId(content, 'sha256');
   const blob = stores ? sealer.tag(hash) : undefined;
   if (blob) blobs.put(blob, content, compresses);

@@ -5,8 +5,9 @@ import { Disk, isGone, isOutOfReach } from '../disk.ts';
 import { baseOf, join, objectFolderOf, repositoryOf } from '../names.ts';
 import { ABSENT, type Origin, type State, type UncoveredReason, type UncoveredState } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { keepFile } from '../storage/contents.ts';
+import { isGitIndex, keepFile, keepSmall } from '../storage/contents.ts';
 
+const { S_IFMT, S_IFDIR } = fs.constants;
 const REBUILDABLE_NAMES = new Set(
   `node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache __pycache__ .pytest_cache
   .mypy_cache .ruff_cache .tox .nox .gradle .dart_tool .stack-work .zig-cache`.split(/\s+/),
@@ -42,16 +43,23 @@ export function uncovered(reason: UncoveredReason, stats: fs.Stats): UncoveredSt
   return { kind: 'uncovered', reason, isFolder: stats.isDirectory(), identity: identityOf(stats), stamp };
 }
 
-function modeOf(stats: fs.Stats): number {
+type Facts = Pick<fs.Stats, 'mode' | 'ino' | 'nlink' | 'birthtimeMs' | 'mtimeMs'>;
+
+/** A small regular file, whole. */
+export interface ReadFile extends Facts {
+  readonly content: Buffer;
+}
+
+function modeOf(stats: Facts): number {
   return stats.mode & 0o7777;
 }
 
-function originOf(stats: fs.Stats): Origin {
-  const hasOtherName = stats.nlink > 1 && !stats.isDirectory();
+function originOf(stats: Facts): Origin {
+  const hasOtherName = stats.nlink > 1 && (stats.mode & S_IFMT) !== S_IFDIR;
   return { inode: stats.ino, born: hasTrueBirth(stats) && !hasOtherName ? Math.ceil(stats.birthtimeMs) : undefined };
 }
 
-function hasTrueBirth({ birthtimeMs, mtimeMs }: fs.Stats): boolean {
+function hasTrueBirth({ birthtimeMs, mtimeMs }: Facts): boolean {
   // Windows gives a new file the birth of the one that it replaced, and macOS backdates one that is given an old time.
   if (process.platform === 'win32' || (process.platform === 'darwin' && birthtimeMs === mtimeMs)) return false;
   // A whole second is no time at all, or a rounded one.
@@ -96,6 +104,18 @@ export function capture(
     // So that `chmod 000` can be undone.
     const isLockedAway = previous.kind === 'file' && previous.size === stats.size;
     return isLockedAway ? { ...previous, mode: modeOf(stats) } : uncovered('unreadable', stats);
+  }
+}
+
+/** As `capture`, for a file that has been read. Gives nothing where that must decide. */
+export function captureRead(store: CheckpointStore, path: string, file: ReadFile): State | undefined {
+  if (isGitIndex(path) || file.content.length > sizeLimit(store, path)) return undefined;
+  try {
+    const stored = keepSmall(store, file.content, true, !objectFolderOf(path));
+    return { kind: 'file', mode: modeOf(file), ...stored, ...originOf(file) };
+  } catch (error) {
+    if (systemCode(error) === 'checkpoints_full') return undefined;
+    throw error;
   }
 }
 

@@ -5,7 +5,8 @@ import { counted, formatBytes, grouped } from '../../base/wording.ts';
 import { join } from '../names.ts';
 import { ABSENT, type Change, type State, isWorthRecording } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { NO_STAMP, capture } from './capture.ts';
+import { NO_STAMP, capture, captureRead } from './capture.ts';
+import { ReadAhead } from './read-ahead.ts';
 import { type Listing, type Tree, entriesOf, listingOf } from './tree.ts';
 import { type Finding, Walk, type WalkOptions } from './walk.ts';
 import type { Focus } from './watcher.ts';
@@ -29,17 +30,24 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
   const progress = new Progress(store, walk, options);
   const listings = new Map<string, Listing>();
   const changes: Change[] = [];
+  const reader = ReadAhead.start(
+    walk.folders.flatMap(({ folder, findings }) =>
+      findings.filter(isUnreadFile).map(({ name }) => store.disk.absolute(join(folder, name))),
+    ),
+  );
   let release: (() => void) | undefined;
   try {
     for (const { folder, stamp, findings } of walk.folders) {
       release?.();
-      release = findings.length >= HELD_FROM_FILES ? store.disk.hold(folder) : undefined;
+      release = !reader && findings.length >= HELD_FROM_FILES ? store.disk.hold(folder) : undefined;
       const entries = entriesOf(tree.listings.get(folder));
       let isWhole = true;
       for (const finding of findings) {
         const path = join(folder, finding.name);
         const before = entries.get(finding.name)?.state ?? ABSENT;
-        const after = stateOf(store, path, finding, before);
+        if (isUnreadFile(finding) && reader?.isReady === false) await reader.wait();
+        const read = isUnreadFile(finding) && reader?.take();
+        const after = (read && captureRead(store, path, read)) || stateOf(store, path, finding, before);
         const wasMissed = typeof finding.state === 'string' && (after.kind === 'absent' || after.kind === 'uncovered');
         isWhole &&= !wasMissed;
         entries.set(finding.name, { stamp: wasMissed ? NO_STAMP : finding.stamp, state: after });
@@ -50,6 +58,7 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
     }
     store.blobs.commit();
   } finally {
+    reader?.close();
     release?.();
     store.blobs.discard();
   }
@@ -57,6 +66,10 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
   for (const { path } of removed) tree.dropBelow(path, changes);
   for (const [folder, listing] of listings) tree.listings.set(folder, listing);
   return changes;
+}
+
+function isUnreadFile({ state, isFile }: Finding): boolean {
+  return state === 'unread' && isFile;
 }
 
 function stateOf(store: CheckpointStore, path: string, { state }: Finding, before: State): State {

@@ -27,6 +27,8 @@ export interface Finding {
   readonly name: string;
   readonly stamp: number;
   readonly state: State | 'unread';
+  /** Merely to open anything else, such as a pipe, can act on it. */
+  readonly isFile: boolean;
 }
 
 export interface FolderFindings {
@@ -144,7 +146,12 @@ export class Walk {
     const examine = (name: string, stats: fs.Stats | undefined): void => {
       const inner = focused?.get(name) === false ? focus : undefined;
       const state = stats ? this.#examine(join(folder, name), stats, previousOf(name), inner) : ABSENT;
-      findings.push({ name, stamp: stats ? trustedStamp(stats, this.#now) : NO_STAMP, state });
+      findings.push({
+        name,
+        stamp: stats ? trustedStamp(stats, this.#now) : NO_STAMP,
+        state,
+        isFile: stats?.isFile() ?? false,
+      });
     };
     const isUnchanged = this.#glance?.(folder);
     names.forEach((name, at) => {

@@ -1,5 +1,5 @@
 import { remedyForProtected, watchLockedPaths } from '../protected-writes.ts';
-import { type PackageCaches, takeCaches } from '../package-caches.ts';
+import { type PackageCaches, cachesFolder, takeCaches } from '../package-caches.ts';
 import type { Intervention } from '../../protection/protection-types.ts';
 import { GitWrapper } from './git-wrapper.ts';
 import type { Environment } from '../../../config/folders.ts';
@@ -95,6 +95,7 @@ class LinuxSandbox implements Sandbox {
   #layout: Promise<Layout> | Layout | undefined;
   #trusting: Promise<void> | undefined;
   #caches: PackageCaches | undefined;
+  #variables: { readonly temporary: string; readonly values: Record<string, string> } | undefined;
 
   constructor(options: SandboxOptions, proven: Proven, shortfall: Shortfall | undefined) {
     const { tier, abi, holder } = proven;
@@ -114,7 +115,10 @@ class LinuxSandbox implements Sandbox {
     this.writes = new WriteLog(path.join(holder.scratch, 'control/writes'));
     options.standIns?.catalogue.follow(this.writes);
     this.#git = new GitWrapper(holder.shown, options.scope.workspace);
-    this.#spares = new Spares(throughLauncher(holder.launcher));
+    this.#spares = new Spares(throughLauncher(holder.launcher), [
+      path.join(holder.scratch, 'control'),
+      cachesFolder(options.scope),
+    ]);
     this.#unconfined = openUnconfined(options);
   }
 
@@ -164,7 +168,7 @@ class LinuxSandbox implements Sandbox {
     const folder = isInAny([...reach.read, ...reach.write], wanted) ? wanted : arrangement.home;
     const programs = this.#git.prepare(reach, this.tier === 'full') ? arrangement.programs : undefined;
     const policy = [...tierOptions(this.#proven), '--folder', folder, ...arrangement.rules, ...forwards.options];
-    const env = commandEnvironment(this.#options, request, variablesOf(arrangement, this.#options.environment));
+    const env = commandEnvironment(this.#options, request, this.#variablesOf(arrangement));
     if (programs) {
       Object.assign(env, { PATH: `${programs}:${env.PATH}`, PADDOCK_MAY_CHANGE: reach.unlocked.join('\n') });
     }
@@ -221,6 +225,15 @@ class LinuxSandbox implements Sandbox {
         ...explainRejection(output, namesOf(hidden.filter(({ file }) => !file || reach.covers.length > 0))),
       ],
     };
+  }
+
+  /** Of an arrangement's places, only the temporary folder can differ from one command to the next. */
+  #variablesOf(arrangement: Arrangement): Record<string, string> {
+    const { temporary } = arrangement;
+    if (this.#variables?.temporary !== temporary) {
+      this.#variables = { temporary, values: variablesOf(arrangement, this.#options.environment) };
+    }
+    return this.#variables.values;
   }
 
   /** Makes commands trust the proxy's authority, beside all that the user trusts. */

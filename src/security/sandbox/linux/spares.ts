@@ -1,5 +1,6 @@
 import { DEVICES } from './system.ts';
 import fs from 'node:fs';
+import { isInAny } from '../reach.ts';
 import { type Invocation, type Starter, type Streams, encodeRequest } from './starters.ts';
 
 const NEVER_REPLACED = new Set([
@@ -9,6 +10,9 @@ const NEVER_REPLACED = new Set([
   ...['fd', 'stdin', 'stdout', 'stderr'].map((name) => `/dev/${name}`),
   ...['', '/0', '/1', '/2'].map((name) => `/proc/self/fd${name}`),
 ]);
+
+/** The guardian lays these covers again, where their files were replaced, before a command begins. */
+const RENEWED = new Set(['--hide', '--lock']);
 
 interface Spare {
   readonly signature: string;
@@ -22,11 +26,13 @@ interface Spare {
  */
 export class Spares {
   readonly #starter: Starter;
+  readonly #ownFolders: readonly string[];
   #spare: Spare | undefined;
-
   #isClosed = false;
 
-  constructor(starter: Starter) {
+  /** Nobody but Paddock replaces what is in `ownFolders`. */
+  constructor(starter: Starter, ownFolders: readonly string[] = []) {
+    this.#ownFolders = ownFolders;
     this.#starter = starter;
   }
 
@@ -35,7 +41,7 @@ export class Spares {
     if (args[0] !== 'full' || output !== 'merged' || input) return this.#starter(invocation);
     const policy = args.slice(0, args.indexOf('--'));
     const command = encodeRequest({ args: args.slice(policy.length + 1), env });
-    const signature = signatureOf(policy);
+    const signature = signatureOf(policy, this.#ownFolders);
     if (this.#spare?.signature !== signature) this.#discard();
     const spare = this.#release();
     spare?.control.write(command);
@@ -75,13 +81,16 @@ export class Spares {
   }
 }
 
-/** A mount holds a file, not a name, so the policy is the same only while each of its paths is the same file. */
-function signatureOf(policy: readonly string[]): string {
-  // What comes before `--from` is a place in the sandbox, and no file of this machine.
-  const paths = new Set(
-    policy.filter((word, at) => word.startsWith('/') && policy[at + 1] !== '--from' && !NEVER_REPLACED.has(word)),
-  );
-  return [...policy, ...[...paths].map(identityOf)].join('\0');
+/** A mount holds a file, not a name, so the policy is the same only while each path that it mounts is the same file. */
+function signatureOf(policy: readonly string[], ownFolders: readonly string[]): string {
+  const mayBeReplaced = (word: string, at: number): boolean =>
+    word.startsWith('/') &&
+    // What comes before `--from` is a place in the sandbox, and no file of this machine.
+    policy[at + 1] !== '--from' &&
+    !RENEWED.has(policy[at - 1] ?? '') &&
+    !NEVER_REPLACED.has(word) &&
+    !isInAny(ownFolders, word);
+  return [...policy, ...[...new Set(policy.filter(mayBeReplaced))].map(identityOf)].join('\0');
 }
 
 function identityOf(target: string): string {
