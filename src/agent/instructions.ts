@@ -36,8 +36,8 @@ export function standingInstructions(maxBytes: number, source: InstructionSource
   const { workspace, folders, isAlone } = source.scope;
   const own = [
     path.join(folders.config, 'AGENTS.md'),
-    path.join(folders.home, '.claude/CLAUDE.md'),
-    path.join(folders.home, '.codex/AGENTS.md'),
+    path.join(folders.claude, 'CLAUDE.md'),
+    path.join(folders.codex, 'AGENTS.md'),
   ];
   const top = surroundingsOf(source.scope) ?? workspace;
   const above = ancestorsOf(workspace)

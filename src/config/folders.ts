@@ -14,6 +14,9 @@ export interface Folders {
   readonly settingsFile: string;
   readonly keyHome: string;
   readonly data: string;
+  /** Where Claude Code and Codex keep the user's set-up. Links are not resolved. */
+  readonly claude: string;
+  readonly codex: string;
   /** The root of the running package. */
   readonly installation: string;
   /** In a task: the user's own files, so that a path which still names them fails loudly. */
@@ -24,12 +27,17 @@ export function findFolders(environment: Environment): Folders {
   const home = realPathSoFar(environment.HOME || os.homedir());
   const bases = baseFolders(environment, home, process.platform);
   const config = realPathSoFar(path.join(bases.config, 'paddock'));
+  // A relative value would point into the workspace.
+  const chosen = (value: string | undefined): string | undefined =>
+    value && path.isAbsolute(value) ? value : undefined;
   return {
     home,
     config,
     settingsFile: realPathSoFar(path.join(config, 'config.json')),
     keyHome: realPathSoFar(environment.PADDOCK_KEY_HOME || path.join(config, 'keys')),
     data: realPathSoFar(path.join(bases.data, 'paddock')),
+    claude: chosen(environment.CLAUDE_CONFIG_DIR) ?? path.join(home, '.claude'),
+    codex: chosen(environment.CODEX_HOME) ?? path.join(home, '.codex'),
     installation: installationRoot(),
   };
 }

@@ -172,3 +172,21 @@ test("a repository's /review changes nothing, an empty file hides no other, and 
   ]);
   expect(scratch.exists('changed')).toBe(false);
 });
+
+test('a set-up that CLAUDE_CONFIG_DIR or CODEX_HOME has moved is found, but not by a relative path', async () => {
+  const scratch = new Scratch({
+    '../outside/claude/CLAUDE.md': 'Moved instructions.',
+    '../outside/codex/prompts/greet.md': 'Say hello to $ARGUMENTS.',
+    'planted/CLAUDE.md': 'Planted instructions.',
+  });
+  const env = { CLAUDE_CONFIG_DIR: scratch.path('../outside/claude'), CODEX_HOME: scratch.path('../outside/codex') };
+  const moved = await runTurn(scratch, [], { env, prompt: '/greet everyone' });
+  expect(JSON.stringify(moved.requests[0])).toMatch(/Moved instructions\..*Say hello to everyone\./);
+  const relative = await runTurn(scratch, [], { env: { CLAUDE_CONFIG_DIR: 'planted' } });
+  expect(JSON.stringify(relative.requests[0])).not.toContain('instructions.');
+});
+
+test('/init asks for an AGENTS.md, with the words that follow it', async () => {
+  const { requests } = await runTurn(new Scratch(), [], { prompt: '/init Keep it in French.' });
+  expect(requests[0].messages.at(-1).content).toMatch(/Write AGENTS\.md for this project.*Keep it in French\.$/s);
+});

@@ -5,16 +5,19 @@ import { call, runTurn } from '../support/agent.ts';
 import { chunk, eventStream, reply, startModelServer } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
 import {
+  ACTOR,
   addChat,
   databaseOf,
   keyFilesOf,
   message,
+  note,
   open,
   runProgram,
   storeProgram,
   succeed,
   textsOf,
   withMount,
+  withCode,
 } from './rig.ts';
 
 const PATIENCE = { timeout: 60_000, interval: 20 };
@@ -119,6 +122,22 @@ test('a failed batch leaves nothing, and a failed inner one only loses its own w
     chat.append(message('after'));
   });
   expect(textsOf(store, id)).toEqual(['before', 'after']);
+});
+
+test('a record that fails takes its whole batch along, even if that is caught', async () => {
+  const { store } = open(new Scratch());
+  const [id, deleted] = [addChat(store, 'kept'), addChat(store, 'deleted')];
+  store.chats.delete(deleted);
+  const chat = store.chats.open(id);
+  const batch = () =>
+    store.batch(() => {
+      chat.append(message('lost'));
+      store.timeline.append(ACTOR, note('lost'));
+      expect(() => store.timeline.append(ACTOR, note('too late'), deleted)).toThrow(withCode('chat_not_found'));
+    });
+  expect(batch).toThrow(withCode('chat_not_found'));
+  store.timeline.append(ACTOR, note('after'));
+  expect([textsOf(store, id), await store.timeline.verify()]).toMatchObject([['kept'], { ok: true, records: 4 }]);
 });
 
 test('a full disk is a plain error, runs no unrecorded call, and loses nothing', async () => {

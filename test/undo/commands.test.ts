@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { call, openChat, runTurn, shell } from '../support/agent.ts';
 import { startModelServer } from '../support/model-server.ts';
-import { CLI } from '../support/scratch.ts';
+import { CLI, Scratch } from '../support/scratch.ts';
 import { Rig } from './rig.ts';
 
 const TOKEN = ['ghp', 'Zq8Xk2Lm9Rt4Vw7Yb1Nc6Hd3Jf5Gs0PaEu2I'].join('_');
@@ -165,4 +165,13 @@ test("in a large tree, the user's changes between turns are kept, however slight
   await runTurn(rig, [shell('rm -r é many/77')]);
   expect((await rig.paddock(['undo'])).code).toBe(0);
   expect(['é/a', 'é/b/in', 'é/c', 'many/77'].map((name) => rig.read(name))).toEqual(['two', 'in', 'one', '']);
+});
+
+test("diff --chat gives all of one chat's turns, and none of another's", async () => {
+  const scratch = new Scratch({ a: 'one\n' });
+  const { events } = await runTurn(scratch, [shell('echo two >> a')]);
+  await runTurn(scratch, [shell('echo three >> a')], { flags: ['--continue'] });
+  await runTurn(scratch, [shell('echo other > b')]);
+  const { stdout } = await scratch.paddock(['diff', '--chat', events.find(({ type }) => type === 'start').chat]);
+  expect(stdout.match(/^[+-]\w+$/gm)).toEqual(['+two', '+three']);
 });

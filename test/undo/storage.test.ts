@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ReadAhead } from '../../src/undo/tracking/read-ahead.ts';
 import { Rig } from './rig.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -258,4 +260,65 @@ describe('checkpoints of the first format', () => {
       await expectWhole(rig);
     }
   });
+});
+
+describe('a checkpoint of many files', () => {
+  function manyFiles() {
+    const rig = new Rig(
+      Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`d${at % 7}/f${at}`, `${at}\n`.repeat(at)])),
+    );
+    rig.shell(`head -c 262144 /dev/urandom > d1/limit; head -c 262145 /dev/urandom > d2/over; chmod 751 d3/f3
+      ln d4/f4 d4/twin; ln -s f5 d5/link; printf odd > "d6/$(printf 'caf\\351')"`);
+    rig.commitAll();
+    return rig;
+  }
+
+  test('is read by the guardian, and brings each one back exactly', async () => {
+    const rig = manyFiles();
+    const before = rig.picture();
+    const opens = vi.spyOn(fs, 'openSync');
+    await rig.turn('true');
+    expect(opens.mock.calls.filter(([file]) => /\/f\d+$/.test(String(file)))).toEqual([]);
+    await rig.turn('rm -r d?');
+    await rig.undo();
+    expect(rig.picture()).toEqual(before);
+  });
+
+  test('is whole though the guardian dies halfway', async () => {
+    const rig = manyFiles();
+    const before = rig.picture();
+    const { take } = ReadAhead.prototype;
+    let taken = 0;
+    vi.spyOn(ReadAhead.prototype, 'take').mockImplementation(function () {
+      if (++taken === 3) this.close();
+      return take.call(this);
+    });
+    await rig.turn('rm -r d?');
+    await rig.undo();
+    expect([taken > 600, rig.picture()]).toEqual([true, before]);
+  });
+
+  test('opens no pipe, on which a program may be waiting', async () => {
+    const rig = manyFiles();
+    rig.shell('mkfifo pipe');
+    const writer = spawn('sh', ['-c', 'echo waited > pipe'], { cwd: rig.workspace });
+    onTestFinished(() => writer.kill());
+    await rig.turn('true');
+    expect(rig.shell('timeout 10 cat pipe')).toContain('waited');
+  });
+});
+
+test.each([
+  ['is damaged in its last folder', (bytes) => bytes.fill(0, bytes.length - 40, bytes.length - 20)],
+  ['was cut short', (bytes) => bytes.subarray(0, -1)],
+  ['is empty', () => ''],
+])('after a baseline that %s, the next turn can be undone', async (_name, spoil) => {
+  const rig = new Rig({ 'a/f': 'A', 'b/f': 'B' });
+  await rig.turn('true');
+  const [name] = fs.readdirSync(`${rig.store}/records/baselines`);
+  const file = `${rig.store}/records/baselines/${name}`;
+  fs.writeFileSync(file, spoil(fs.readFileSync(file)));
+  await rig.turn('rm -r a b');
+  await rig.undo();
+  expect([rig.read('a/f'), rig.read('b/f'), rig.notices]).toEqual(['A', 'B', []]);
 });

@@ -53,9 +53,18 @@ export async function discover(scope: Scope): Promise<Discovery> {
     ...(isAlone ? [] : [['user', folders.home] as const]),
     ...(workspace === folders.home ? [] : [...new Set([workspace, top])].map((root) => ['workspace', root] as const)),
   ];
+  const ownFolder = (name: string): string => {
+    const [first = '', rest = ''] = name.split('/');
+    return path.join(
+      { '.claude': folders.claude, '.codex': folders.codex }[first] ?? path.join(folders.home, first),
+      rest,
+    );
+  };
   for (const kind of ['skill', 'command', 'subagent'] as const) {
     const candidates = roots.flatMap(([origin, root]) =>
-      FOLDERS[kind].flatMap((folder) => filesIn(path.join(root, folder), kind).map((file) => ({ ...file, origin }))),
+      FOLDERS[kind]
+        .flatMap((folder) => filesIn(origin === 'user' ? ownFolder(folder) : path.join(root, folder), kind))
+        .map((file) => ({ ...file, origin })),
     );
     for (const [index, { file, name, origin }] of candidates.entries()) {
       try {

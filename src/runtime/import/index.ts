@@ -29,8 +29,7 @@ export interface ImportPlan {
 type Source = readonly [file: string, read: (text: string) => Finding[]];
 
 export function planImport({ scope: { workspace, folders }, environment }: Settings): ImportPlan {
-  const claude = environment.CLAUDE_CONFIG_DIR || path.join(folders.home, '.claude');
-  const codex = environment.CODEX_HOME || path.join(folders.home, '.codex');
+  const { claude, codex } = folders;
   const json = (text: string): unknown => parseSettings(text, 'it', z.unknown());
   const ofCodex = (folder: string): Source[] => [
     [path.join(folder, 'config.toml'), (text) => fromCodexSettings(parseToml(text))],
@@ -43,7 +42,7 @@ export function planImport({ scope: { workspace, folders }, environment }: Setti
   const users: Source[] = [
     ofClaude(path.join(claude, 'settings.json')),
     [
-      path.join(environment.CLAUDE_CONFIG_DIR || folders.home, '.claude.json'),
+      path.join(claude === environment.CLAUDE_CONFIG_DIR ? claude : folders.home, '.claude.json'),
       (text) => fromClaudeServers(JSON.parse(text), workspace),
     ],
     ...ofCodex(codex),

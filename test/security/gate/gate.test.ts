@@ -249,6 +249,48 @@ test('a call, its decision, its approval and its result are recorded in that ord
   ]);
 });
 
+test('a read that succeeds has one record, with its result; one that fails has two', async () => {
+  const steps = ['a', 'missing'].map((path) => call('read_file', { path }));
+  const scratch = new Scratch({ a: 'A' });
+  const { turn, store } = await openChat(scratch, steps);
+  await turn();
+  const { records } = await store.timeline.read({ kinds: ['call', 'decision', 'result'] });
+  expect(records.map(({ event }) => [event.kind, event.summary?.slice(0, 9)]).reverse()).toEqual([
+    ['call', 'A'],
+    ['call', undefined],
+    ['result', 'not_found'],
+  ]);
+  expect((await scratch.paddock(['log'])).stdout).toMatch(/ {2}read a\n.* {2}tried to read missing\n/);
+});
+
+test('an answer that another process forgets binds the next call', async () => {
+  const scratch = new Scratch();
+  const forget = async () => (await scratch.paddock(['grants', 'forget', '--all']), shell('true'));
+  const { turn } = await openChat(scratch, [shell('true'), shell('true'), forget], { mode: 'edit' });
+  const { codes, questions } = await turn(says('always'));
+  expect([codes, questions.length]).toEqual([[OK, OK, OK], 2]);
+});
+
+test('a secret file that a move brings to its name is learnt before the next read', async () => {
+  const value = ['plum', '7', 'orchard', 'gate'].join('-');
+  const scratch = new Scratch({ 'api/draft': `DB_PASSWORD=${value}\n`, notes: value });
+  const { outputs } = await (
+    await openChat(scratch, [
+      call('move_file', { from: 'api/draft', to: 'api/.env' }),
+      call('read_file', { path: 'notes' }),
+    ])
+  ).turn();
+  expect(outputs[1]).toMatch(/^\[\[secret:/);
+});
+
+test('a protected file in a granted folder can be edited after a yes', async () => {
+  const scratch = new Scratch({ '../outside/AGENTS.md': 'old' });
+  const file = scratch.path('../outside/AGENTS.md');
+  const { turn } = await openChat(scratch, [edit(file, 'old', 'new')], { allowWrite: [scratch.outside] });
+  const { codes, questions } = await turn(says('once'));
+  expect([codes, questions.length, scratch.read(file)]).toEqual([[OK], 1, 'new']);
+});
+
 test('an edit that is repeated is told that it may be done', async () => {
   const fix = edit('a', 'a - b', 'a + b');
   const { outputs } = await (await openChat(new Scratch({ a: 'return a - b;\n' }), [fix, fix])).turn();

@@ -1,9 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { parseGitConfig } from '../../../src/security/protection/git-config.ts';
 import { createProtection } from '../../../src/security/protection/index.ts';
+import { PROTECTED_NAMES } from '../../../src/security/protection/names.ts';
 import { Scratch } from '../../support/scratch.ts';
 
 const protectionOf = (scratch, more = {}) =>
@@ -100,4 +102,22 @@ test("git's configuration is read as git reads it, or marked as not understood",
     seed: 3,
     numRuns: 200,
   });
+});
+
+test('a look at the folders finds every protected name among source files', () => {
+  const names = [...PROTECTED_NAMES].map((name) => `src/${name}`);
+  const scratch = new Scratch(Object.fromEntries([...names, 'src/a.ts', 'src/secrets.py'].map((name) => [name, ''])));
+  const { locked, secretFiles } = protectionOf(scratch).sensitivePaths();
+  expect(locked.toSorted()).toEqual(names.map((name) => scratch.path(name)).toSorted());
+  expect(secretFiles).toEqual([scratch.path('src/.envrc')]);
+});
+
+test("a change to git's settings holds from the next look, though its size stays", async () => {
+  const scratch = new Scratch({ 'one/pre-commit': '', 'two/pre-commit': '' });
+  scratch.shell('git init -q; git config core.hooksPath one');
+  const protection = protectionOf(scratch);
+  await setTimeout(50);
+  expect(protection.sensitivePaths().locked).toContain(scratch.path('one'));
+  scratch.write('.git/config', scratch.read('.git/config').replace('= one', '= two'));
+  expect(protection.sensitivePaths().locked).toContain(scratch.path('two'));
 });

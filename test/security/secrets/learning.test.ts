@@ -167,3 +167,16 @@ test('finding a value does not remember it', () => {
   expect(redactor.find(`password = "${value}"`)).toHaveLength(1);
   expect(redactor.text(value)).toBe(value);
 });
+
+test.each([
+  ['taught', (redactor, value) => redactor.learn(value, 'password')],
+  ['recognised', (redactor, value) => redactor.text(`password = "${value}"`)],
+])('a text that was clean is not so once its value is %s', (_how, learn) => {
+  const value = fill('{a20}');
+  for (const text of [value, `${'padding '.repeat(20)}${value}`]) {
+    const redactor = createRedactor();
+    expect(redactor.text(text)).toBe(text);
+    learn(redactor, value);
+    expect(shows(redactor.text(text), value)).toBe(false);
+  }
+});

@@ -208,3 +208,36 @@ test('a first run takes an address and a key, never shows the key, and asks agai
   expect(window.output).not.toMatch(new RegExp(`${wrong}|${right}`));
   expect(scratch.shell(`grep -rl ${right} ${scratch.home} || true`)).toBe('');
 });
+
+test("a first run offers another agent's set-up, and takes it after a yes", async () => {
+  const scratch = new Scratch();
+  scratch.write(`${scratch.home}/.claude/settings.json`, JSON.stringify({ permissions: { deny: ['Bash(curl:*)'] } }));
+  await serve((request, response) => {
+    if (request.method === 'POST') {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.end(eventStream(chunk({ content: 'ready' }, 'stop'), '[DONE]'));
+    } else if (request.url === '/v1/models') response.end(JSON.stringify({ data: [{ id: 'local-coder' }] }));
+    else response.writeHead(404).end();
+  }, 1234);
+  const window = startPaddock(scratch, []);
+  await window.shows(/1\. .*ready at/);
+  await window.begin(KEY.enter, 'Import them');
+  expect(window.screen).toContain('curl');
+  await window.send('2', '`paddock import` lists');
+  expect(scratch.read(scratch.folders.settingsFile)).toContain('curl');
+});
+
+test("the model's question is a menu, and a subagent's work is one folded call", async () => {
+  const { window, requests } = await openChatWindow(new Scratch({ notes: 'DEEP INSIDE' }), [
+    call('ask_user', { question: 'Which colour?', options: ['red', 'green'] }),
+    call('delegate', { prompt: 'Read the notes.' }),
+    call('read_file', { path: 'notes' }),
+    reply({ text: 'The notes are short.' }),
+  ]);
+  await window.begin('go', 'Something else');
+  expect(window.screen).toMatch(/Which colour\?.*1\. red.*2\. green/s);
+  await window.send('2');
+  expect(requests[1].messages.at(-1).content).toBe('green');
+  expect(window.text).toMatch(/Read the notes\..*The notes are short\./s);
+  expect(window.text).not.toContain('DEEP INSIDE');
+});
