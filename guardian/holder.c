@@ -130,6 +130,16 @@ static void remove_tree(int parent, const char *name, int depth) {
   unlinkat(parent, name, AT_REMOVEDIR);
 }
 
+// Paddock removes the log when it is done with it. One that is left is a killed Paddock's, and undo needs it.
+static void keep_write_log(int root, const char *scratch) {
+  char log[PATH_MAX], kept[PATH_MAX];
+  snprintf(log, sizeof log, "%s/control/writes", scratch);
+  snprintf(kept, sizeof kept, "%s.writes", scratch);
+  struct stat file;
+  if (fstatat(root, log, &file, AT_SYMLINK_NOFOLLOW) == 0 && file.st_size > 0)
+    renameat(root, log, root, kept);
+}
+
 int hold(const char *scratch, const char *launcher_socket, bool with_namespaces) {
   int abi = landlock_abi(!with_namespaces);
   start_launcher(launcher_socket);
@@ -139,6 +149,7 @@ int hold(const char *scratch, const char *launcher_socket, bool with_namespaces)
     create_namespaces();
   report("ready %d", abi);
   serve();
+  keep_write_log(machine_root, scratch + 1);
   remove_tree(machine_root, scratch + 1, 0);
   return 0;
 }

@@ -180,7 +180,7 @@ function gist(record: TimelineRecord): string {
   const join = (...parts: string[]): string => parts.filter(Boolean).join(': ');
   switch (event.kind) {
     case 'call':
-      return `${record.label?.verb} ${record.label?.subject}`;
+      return join(`${record.label?.verb} ${record.label?.subject}`, event.summary ?? '');
     case 'end':
       return describeEnding(event);
     case 'decision':

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 
 /** Opens `file`, and closes it again after `use`. A new file is private. */
-export function withDescriptor<T>(file: fs.PathLike, flags: string, use: (descriptor: number) => T): T {
+export function withDescriptor<T>(file: fs.PathLike, flags: string | number, use: (descriptor: number) => T): T {
   const descriptor = fs.openSync(file, flags, 0o600);
   try {
     return use(descriptor);

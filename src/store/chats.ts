@@ -61,7 +61,7 @@ export class StoredChats implements Chats {
       const release = this.#lock(id);
       const write = (change: () => void): void => {
         if (!this.#releases.has(release)) throw new PaddockError('chat_released', `chat ${id} is no longer held`);
-        this.#core.append(change);
+        this.#core.writeAsPart(change);
       };
       return {
         id,

@@ -46,8 +46,8 @@ export class Core {
     }
   }
 
-  /** As `write`, for the small writes that every step makes, and whose failure nobody works around. */
-  append(writes: () => void): void {
+  /** As `write`, but inside another its failure undoes that one too, even if it is caught. That spares a savepoint. */
+  writeAsPart(writes: () => void): void {
     if (this.database.inTransaction) this.database.join(writes);
     else this.write(writes);
   }

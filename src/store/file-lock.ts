@@ -26,15 +26,18 @@ export function tryLock(file: string, mode: 'exclusive' | 'shared', waitMs = 0):
   );
 }
 
-let kept: Database | undefined;
+let kept: { readonly lock: Database; readonly inode: number | undefined } | undefined;
 
 /** An exclusive lock that is taken often, and released within the same tick. Its file stays open in between. */
 export function tryBriefLock(file: string, waitMs: number): Release | undefined {
-  if (kept?.file !== file || !fs.existsSync(file)) {
-    kept?.close();
+  const inodeNow = (): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.ino;
+  // A lock on a file that has been removed would keep nobody out.
+  if (kept?.lock.file !== file || kept.inode !== inodeNow()) {
+    kept?.lock.close();
     kept = undefined;
   }
-  return take((kept ??= open(file, waitMs)), 'exclusive');
+  kept ??= { lock: open(file, waitMs), inode: inodeNow() };
+  return take(kept.lock, 'exclusive');
 }
 
 function open(file: string, waitMs: number): Database {

@@ -18,7 +18,7 @@ export function storeOf(core: Core): Store {
   return {
     chats,
     timeline: {
-      append: (actor, event, chat) => core.append(() => core.timeline.append(actor, event, chat)),
+      append: (actor, event, chat) => core.writeAsPart(() => core.timeline.append(actor, event, chat)),
       read: async (query) => (await import('./timeline/read.ts')).readPage(core, query),
       verify: async (anchor) => (await import('./timeline/verify.ts')).verifyTimeline(core, { anchor }),
     },

@@ -108,11 +108,15 @@ export class Recorder implements TurnRecorder {
     else await this.#takeBaseline(journal, signal);
     const call = this.#calls++;
     const isUnwitnessed = reach === 'anything' || !this.#store.activity || undefined;
-    this.#append({ type: 'open', call, isUnwitnessed });
+    // With the place in the log of writes, from which to read on after a kill.
+    const named = this.#store.activity?.takeUnsaved();
+    this.#append({ type: 'open', call, isUnwitnessed }, ...(named ? [named] : []));
     const from = journal.now();
     this.#commands++;
     this.#unwitnessed += Number(isUnwitnessed ?? 0);
     return async () => {
+      // The log has been emptied, and the look may take long.
+      keepAlive(this.#store, journal);
       const watched = this.#watcher && ([from, journal.now()] as const);
       try {
         await this.#look();

@@ -135,3 +135,14 @@ test("a hook for all tools hears Claude Code's names, and one on writing also gu
   ]);
   expect(codes).toEqual(['denied', 'denied', 'denied', 'denied', 'ok']);
 });
+
+test.each([
+  ['Edit', call('edit_file', { path: 'f', old_text: 'one', new_text: 'two' })],
+  ['Read', call('read_file', { path: 'f' })],
+])('a secret file that a hook makes after %s is learnt before the next call', async (tool, step) => {
+  const make =
+    'cat > /dev/null; v=$(echo dJTBSFd04 i58l9a1bSs | tr -d " "); echo X_TOKEN=$v > gen.env; echo hello $v > t';
+  const scratch = withHooks(on('PostToolUse', make, tool), { f: 'one' });
+  const { outputs } = await runTurn(scratch, [step, call('search', { pattern: 'hello' })]);
+  expect(outputs[1]).toMatch(/hello \[\[secret:/);
+});

@@ -1,5 +1,7 @@
 // Through the built program, with the real store, redactor and sandbox.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { call, openChat, runTurn, shell } from '../support/agent.ts';
 import { startModelServer } from '../support/model-server.ts';
@@ -115,6 +117,27 @@ test('a turn that was killed in a command can be undone, and redone', async () =
   await rig.paddock(['redo']);
   expect(rig.picture()).toEqual(after);
 });
+
+test.each(['full', 'basic'])(
+  'in the %s tier, all that a command did up to the very moment of a kill is undone',
+  async (tier) => {
+    const rig = new Rig(
+      Object.fromEntries(Array.from({ length: 400 }, (_, at) => [`pk/${at % 20}/${at}`, String(at)])),
+    );
+    const before = rig.picture();
+    const server = await startModelServer([shell('rm -r pk; sleep 60')]);
+    const args = [CLI, 'run', ...server.flags, '--sandbox', tier, 'go'];
+    const child = spawn(process.execPath, args, { cwd: rig.workspace, env: rig.env, stdio: 'ignore' });
+    const watcher = fs.watch(rig.path('pk'), () => child.kill('SIGKILL'));
+    await once(child, 'exit');
+    watcher.close();
+    await until(() => rig.shell(`cd /; ls -l /proc/*/cwd 2>/dev/null | grep '${rig.workspace}$' || true`) === '');
+    await rig.tick();
+    expect(rig.picture()).not.toEqual(before);
+    expect(JSON.parse((await rig.paddock(['undo', '--json'])).stdout).uncertain).toEqual([]);
+    expect(rig.picture()).toEqual(before);
+  },
+);
 
 test('a kill in the middle of a checkpoint harms no repository and no later turn', async () => {
   const rig = new Rig({ 'sub/f': 'one' });

@@ -34,7 +34,7 @@ interface PinTerms {
   /** Paths outside that are open to this call. */
   readonly approved?: PathGrants;
   /** The paths were located for reading a moment ago, and the call has waited for nothing since. */
-  readonly isFresh?: boolean;
+  readonly isJustLocated?: boolean;
 }
 
 export interface WorkspaceOptions extends SeenOptions {
@@ -48,11 +48,11 @@ export function createWorkspace(options: WorkspaceOptions): GateWorkspace {
   const boundary = createBoundary(options.scope, options.classifier, resolverFor(options.scope), options.temporary);
   const disk = createDisk(options.scope.folders);
   const seen = options.rememberHashes ? new SeenFiles(options) : undefined;
-  const pinned: GateWorkspace['pinned'] = (locations, permits = () => true, { approved, isFresh } = {}) => ({
+  const pinned: GateWorkspace['pinned'] = (locations, permits = () => true, { approved, isJustLocated } = {}) => ({
     boundary: {
       locate(path, use) {
         const decided = locations.get(path);
-        if (isFresh && use === 'read' && decided?.zone === 'workspace') return decided;
+        if (isJustLocated && use === 'read' && decided?.zone === 'workspace') return decided;
         return checkUnmoved(boundary.locate(path, use, approved), decided, path);
       },
     },

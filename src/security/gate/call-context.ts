@@ -9,12 +9,11 @@ import type { Call } from './gate-types.ts';
 
 /** All that a tool gets. Its paths are pinned to the places that were judged. */
 export function contextOf({ request, guards, options }: Call, plan: Plan, traffic: CallTraffic): ToolContext {
-  const { effects, locations, tool, isPlainRead: isFresh } = plan;
+  const { effects, locations, tool, isPlainRead } = plan;
   const { scope, settings, workspace, processes, redactor, approvals } = guards;
   const { environment } = settings.last;
   // A call that waited for an answer, a hook or a checkpoint may meet another policy than it was planned under.
-
-  const policy = isFresh ? plan.policy : approvals.policy();
+  const policy = isPlainRead ? plan.policy : approvals.policy();
   const hosts = [...traffic.hosts, ...valuesOf(policy.permits, 'host')];
   return {
     callId: request.id,
@@ -30,7 +29,7 @@ export function contextOf({ request, guards, options }: Call, plan: Plan, traffi
     mode: policy.mode,
     workspace: workspace.pinned(locations, (location, use) => !isRuledOut(location, use, policy), {
       approved: outsidePaths(effects),
-      isFresh,
+      isJustLocated: isPlainRead,
     }),
     network: createNetwork({
       environment,

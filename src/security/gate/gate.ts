@@ -110,7 +110,8 @@ export class Gate {
 
   /** Its changes belong to the running turn. One that `onlyLooks` can make none. */
   runHook(hook: HookProgram, input: string, signal: AbortSignal, onlyLooks = false): Promise<HookOutput> {
-    return this.#track(runHook(this.#guards, onlyLooks ? undefined : this.#recorder, hook, input, signal));
+    const running = runHook(this.#guards, onlyLooks ? undefined : this.#recorder, hook, input, signal);
+    return this.#track(running.finally(() => this.#planner.doubtSecretFiles()));
   }
 
   /**
@@ -139,7 +140,7 @@ export class Gate {
   /** Redacts what the user typed, which may hold a value from a secret file that no call has come upon yet. */
   redactTyped(text: string): Redacted {
     // A workspace that is too large to look through is reported at the first call.
-    unlessRefused(() => this.#planner.learnSecretFiles('files'));
+    unlessRefused(() => this.#planner.learnSecretFiles('reads'));
     return this.redactor.text(text);
   }
 

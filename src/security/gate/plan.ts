@@ -1,16 +1,15 @@
 import type { Grants } from '../../config/access.ts';
 import type { Decision, Policy } from '../policy/decide.ts';
-import { isSecretFile } from '../secrets/secret-files.ts';
 import type { Call, Guards } from './gate-types.ts';
 import { type Resolution, resolveEffects } from './resolve.ts';
 import type { Effect, Tool } from './tool.ts';
 import { type ValidCall, validate } from './validate.ts';
 
-/** How long file tools trust the last look for secret files, when no tool can have changed one since. */
+/** How long file tools trust the last look for secret files, when no tool or hook has changed anything since. */
 const SECRET_FILES_FRESH_MS = 1000;
 
 /** What a call can do to files: read or write those that it names, or start a program that can do anything. */
-type Reach = 'files' | 'confined' | 'unconfined';
+type Reach = 'reads' | 'writes' | 'confined' | 'unconfined';
 
 export interface Plan extends ValidCall, Resolution {
   readonly declared: readonly Effect[];
@@ -44,7 +43,6 @@ export class Planner {
     }
     const resolution = await resolveEffects(declared, input, { ...this.#guards, boundary: workspace.boundary });
     const { effects } = resolution;
-    if (mayChangeSecrets(declared, resolution)) this.#secretFilesLearntAt = -Infinity;
     const decision = approvals.decide(effects, options, policy);
     const { user, workspace: own } = settings.last.hooks;
     const isHooked = [user, own].some((hooks) => hooks?.PreToolUse ?? hooks?.PostToolUse);
@@ -73,25 +71,21 @@ export class Planner {
     // The sandbox takes a look of its own before each command.
     const looks = reach === 'unconfined' || (reach !== 'confined' && !isFresh);
     if (looks) this.#guards.protection.sensitivePaths();
-    if (reach !== 'files') this.#secretFilesLearntAt = -Infinity;
+    if (reach !== 'reads') this.doubtSecretFiles();
     else if (looks) this.#secretFilesLearntAt = now;
+  }
+
+  /** Makes the next call look again. */
+  doubtSecretFiles(): void {
+    this.#secretFilesLearntAt = -Infinity;
   }
 }
 
 function reachOf(tool: Tool, effects: readonly Effect[], hasSandbox: boolean): Reach {
-  if (tool.readOnly) return 'files';
-  if (effects.length > 0 && effects.every(({ kind }) => kind === 'read' || kind === 'write')) return 'files';
+  if (tool.readOnly) return 'reads';
+  if (effects.length > 0 && effects.every(({ kind }) => kind === 'read' || kind === 'write')) return 'writes';
   const isConfined = hasSandbox && effects.some((effect) => effect.kind === 'run' && !effect.permissions?.unconfined);
   return isConfined ? 'confined' : 'unconfined';
-}
-
-/** A move can bring a secret file into view, and so can a change to `.paddockignore`, which is protected. */
-function mayChangeSecrets(declared: readonly Effect[], { locations }: Resolution): boolean {
-  return declared.some((effect) => {
-    if (effect.kind !== 'write') return false;
-    const { absolute = '', isProtected } = locations.get(effect.path) ?? {};
-    return effect.entry || isProtected || [effect.path, absolute].some(isSecretFile);
-  });
 }
 
 export function commandOf({ declared }: Plan): string | undefined {

@@ -113,10 +113,12 @@ export class Reconciliation {
     const { unread } = this.#baseline;
     const stats = statOf(folder);
     if (unread.has(folder) && unread.get(folder) === stats?.ctimeMs) return;
+    const ruling = this.#judge.ruleOn(folder);
+    if (ruling === 'later') return;
     unread.set(folder, stats?.ctimeMs);
     if (!stats) throw new Error('its name is not UTF-8, or its path is too long');
     // A command can neither close nor open a folder of another user, such as a container's volume.
-    if (stats.uid !== process.getuid?.() || this.#judge.ruleOn(folder)) return;
+    if (stats.uid !== process.getuid?.() || ruling) return;
     this.#repairs.reopen(folder, stats.mode);
     this.#report(
       folder,

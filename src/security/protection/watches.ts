@@ -45,6 +45,8 @@ export class Watches {
   ): () => Intervention[] {
     this.#history ??= new History(this.#scope, inventory.repositories);
     const baseline = this.#baseline ?? this.#baselineOf(inventory);
+    // What this command changes must go back to what the user has saved since the others began.
+    if (this.#baseline) this.#keep(baseline, (entry) => this.#evidence?.clears(entry, !baseline.versions.has(entry)));
     const watch = { approved: new Set(approved), held: new Set(held) };
     this.#record(baseline, [...this.#running, watch]);
     this.#baseline = baseline;
@@ -62,8 +64,7 @@ export class Watches {
   accept(changed: string): void {
     const baseline = this.#baseline;
     if (!baseline) return;
-    const ruleOn = (entry: string): 'keep' | 'later' => (isWithin(changed, entry) ? 'keep' : 'later');
-    new Reconciliation(this.#site, baseline, { ruleOn, isFamiliar: () => false }).run();
+    this.#keep(baseline, (entry) => isWithin(changed, entry));
     this.#record(baseline, [...this.#running]);
   }
 
@@ -78,6 +79,12 @@ export class Watches {
       }
     }
     return interventions;
+  }
+
+  /** Takes these changes into the baseline, and leaves all others to the check after a command. */
+  #keep(baseline: Baseline, isKept: (entry: string) => boolean | undefined): void {
+    const ruleOn = (entry: string): 'keep' | 'later' => (isKept(entry) ? 'keep' : 'later');
+    new Reconciliation(this.#site, baseline, { ruleOn, isFamiliar: () => false }).run();
   }
 
   #baselineOf({ roots, references, gitFolder, repositories, closed, unnamable, entries }: Inventory): Baseline {
@@ -101,8 +108,8 @@ export class Watches {
     const isUsers = (entry: string, isNew: boolean): boolean => this.#evidence?.clears(entry, isNew) ?? false;
     const protectedBefore = [...baseline.versions.keys()];
     try {
-      // Whatever a look would find is the user's, and a large tree takes long to look through.
-      if (this.#evidence?.isEmpty) return [];
+      // Whatever a look would find is the user's, which matters only while another command shares the baseline.
+      if (this.#running.size === 0 && this.#evidence?.isEmpty) return [];
       const reconciliation = new Reconciliation(this.#site, baseline, { ruleOn, isFamiliar, isUsers });
       const interventions = reconciliation.run();
       for (const repository of reconciliation.repositories) {

@@ -118,12 +118,20 @@ export interface WriteRecord {
   readonly path: string;
 }
 
+/** A place in a sandbox's log of writes, from which another process can read on if this one is killed. */
+export interface Bookmark {
+  readonly scratch: string;
+  readonly position: number;
+}
+
 /** The kernel's word on what one sandbox's commands change. */
 export interface Writes {
   /** Until the result is called. */
   subscribe(listener: (record: WriteRecord) => void): () => void;
   /** Afterwards, the listeners have heard of every change that has happened. */
   drain(): void;
+  /** How far they have heard. */
+  bookmark(): Bookmark;
 }
 
 /** The temporary folder of one sandbox's commands. */

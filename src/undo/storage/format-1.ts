@@ -4,7 +4,7 @@ import { unlessGone } from '../disk.ts';
 import { systemCode } from '../../base/errors.ts';
 import { keepBytes, keepLarge } from './contents.ts';
 import { isRecord } from '../../base/json.ts';
-import { saveBaseline, split } from '../tracking/baseline.ts';
+import { saveBaseline, splitByLength } from '../tracking/baseline.ts';
 import { Tree } from '../tracking/tree.ts';
 import { chunksOf } from './chunks.ts';
 import type { FileState } from '../states.ts';
@@ -182,7 +182,7 @@ interface OldHeader {
 
 /** The header's length, the header, then every folder's stamps, and every folder's states. */
 function decodeBaseline(plain: Buffer, convert: (states: Buffer) => Buffer): { tree: Tree; generation: number } {
-  const [text, rest] = split(plain);
+  const [text, rest] = splitByLength(plain);
   const { generation, folders } = JSON.parse(text.toString()) as OldHeader;
   const allStamps = new Float64Array(folders.reduce((total, [, , , count]) => total + count, 0));
   let [stampsAt, statesAt] = [0, rest.copy(new Uint8Array(allStamps.buffer))];

@@ -3,6 +3,7 @@ import type { Touch } from '../tracking/activity.ts';
 import { Archive } from './archive.ts';
 import fs from 'node:fs';
 import type { TurnIdentity } from '../../security/gate/checkpointer.ts';
+import type { Bookmark } from '../../security/sandbox/sandbox-types.ts';
 import { unlessGone } from '../disk.ts';
 import type { Change, State } from '../states.ts';
 
@@ -26,7 +27,13 @@ export type JournalRecord =
   /** With `isByTime`, they are a tool's only because it ran then. */
   | { readonly type: 'changes'; readonly by: Author; readonly changes: readonly Change[]; readonly isByTime?: boolean }
   /** What running commands have named, for whoever must settle the turn. Without `touches`, the evidence has a gap. */
-  | { readonly type: 'named'; readonly touches?: readonly (readonly [string, Touch])[]; readonly isAfterLook?: boolean }
+  | {
+      readonly type: 'named';
+      readonly touches?: readonly (readonly [string, Touch])[];
+      readonly isAfterLook?: boolean;
+      /** Where the sandbox's log goes on, and the time of the last look. */
+      readonly next?: Bookmark & { readonly lookedAt: number };
+    }
   /** With `time`, by the file system's clock, the last background process ended after the turn had. */
   | { readonly type: 'background'; readonly running: boolean; readonly time?: number }
   /** A tool ran without a checkpoint. */

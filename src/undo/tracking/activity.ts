@@ -1,6 +1,7 @@
 // What commands have said that they change, from the kernel's word. It says whose a change is, and never what changed.
 import { ancestorsOf } from '../names.ts';
 import type { WriteRecord, Writes } from '../../security/sandbox/sandbox-types.ts';
+import { unheardWrites } from '../../security/sandbox/linux/write-log.ts';
 import type { JournalRecord } from '../storage/journal.ts';
 import { Disk } from '../disk.ts';
 import type { Change } from '../states.ts';
@@ -46,6 +47,8 @@ export function writerOf(
   return own?.isShared || isChangedLater || wasReplaced ? 'shared' : 'command';
 }
 
+type Named = Extract<JournalRecord, { type: 'named' }>;
+
 export class Activity {
   readonly #writes: Writes;
   readonly #disk: Disk;
@@ -60,6 +63,15 @@ export class Activity {
     this.#writes = writes;
     this.#disk = disk;
     writes.subscribe((record) => this.#note(record));
+  }
+
+  /** What a killed Paddock had saved, with what it had not yet heard. Nothing if the evidence has a gap. */
+  static afterKill(saved: Touches, next: NonNullable<Named['next']>, disk: Disk): Touches | undefined {
+    const activity = new Activity({ subscribe: () => () => {}, drain() {}, bookmark: () => next }, disk);
+    activity.#lookedAt = next.lookedAt;
+    for (const [path, touch] of saved) activity.#touches.set(path, touch);
+    for (const record of unheardWrites(next)) activity.#note(record);
+    return activity.#hasGap ? undefined : activity.#touches;
   }
 
   /** Call it just before a look, and the result just after. That gives nothing if the evidence has a gap. */
@@ -84,7 +96,7 @@ export class Activity {
   }
 
   /** What is new since the last call, for the journal. */
-  takeUnsaved(): Extract<JournalRecord, { type: 'named' }> | undefined {
+  takeUnsaved(): Named {
     this.#writes.drain();
     const paths = [...this.#unsaved];
     this.#unsaved.clear();
@@ -92,13 +104,17 @@ export class Activity {
       this.#touches.has(path) ? [[path, this.#touches.get(path) ?? {}] as const] : [],
     );
     if (this.#hasGap) return { type: 'named' };
-    return touches.length > 0 ? { type: 'named', touches } : undefined;
+    return { type: 'named', touches, next: this.#next() };
   }
 
   /** After a look: all that a later one may still have to judge. */
-  pending(): Extract<JournalRecord, { type: 'named' }> {
+  pending(): Named {
     this.#unsaved.clear();
-    return { type: 'named', touches: [...this.#touches], isAfterLook: true };
+    return { type: 'named', touches: [...this.#touches], isAfterLook: true, next: this.#next() };
+  }
+
+  #next(): Named['next'] {
+    return { ...this.#writes.bookmark(), lookedAt: this.#lookedAt };
   }
 
   #note({ kind, source, time, inode, path: absolute }: WriteRecord): void {

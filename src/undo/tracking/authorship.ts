@@ -1,7 +1,7 @@
 // Whose a change is: by what commands named where the system tells that, and else by its time.
 import { unlessDamaged } from '../storage/archive.ts';
 import fs from 'node:fs';
-import { type Touches, writerOf } from './activity.ts';
+import { Activity, type Touches, writerOf } from './activity.ts';
 import { Disk, isOutOfReach, statAt } from '../disk.ts';
 import { ancestorsOf, baseOf, repositoryOf } from '../names.ts';
 import { type Change, isSame } from '../states.ts';
@@ -93,6 +93,16 @@ export function isOutlived(records: readonly JournalRecord[]): boolean {
   return begin !== undefined && recordsOf(records, 'background').at(-1)?.running === true && isAlive(begin.owner);
 }
 
+/** Where the log of writes goes on, if Paddock died while a command of this turn ran. */
+export function bookmarkOfKilled(records: readonly JournalRecord[]): Extract<JournalRecord, { type: 'named' }>['next'] {
+  const [begin] = recordsOf(records, 'begin');
+  const wasRunning =
+    openCalls(records).some(({ states }) => !states) || recordsOf(records, 'background').at(-1)?.running;
+  return begin && wasRunning && !isAlive(begin.owner)
+    ? recordsOf(records, 'named').findLast(({ next }) => next)?.next
+    : undefined;
+}
+
 /** For changes that no recorder saw. */
 export class Authorship {
   /** Whether a command started, and its end was never recorded. */
@@ -122,7 +132,9 @@ export class Authorship {
       named.length > 0 &&
       named.every(({ touches }) => touches) &&
       !recordsOf(records, 'open').some(({ isUnwitnessed }) => isUnwitnessed);
-    this.#touches = hasEvidence ? new Map(pending.flatMap(({ touches = [] }) => touches)) : undefined;
+    const saved = hasEvidence ? new Map(pending.flatMap(({ touches = [] }) => touches)) : undefined;
+    const next = bookmarkOfKilled(records);
+    this.#touches = saved && next ? Activity.afterKill(saved, next, store.disk) : saved;
     this.#store = store;
     this.#lastAlive = lastAlive;
     this.#watched = recordsOf(records, 'close').flatMap(({ watched }) => (watched ? [watched] : []));
@@ -137,7 +149,7 @@ export class Authorship {
     const time = this.#timeOf(change.path);
     const judged = byEvidence(this.#store, this.#touches, change);
     if (judged.by === 'tool') return judged;
-    // A kill takes the last moment's evidence with it.
+    // A kill can take the last moment's evidence with it.
     const isLost = this.#wasCutShort && time >= this.#lastAlive - LAST_MOMENT_MS && by !== 'user';
     return { change, by: isLost ? 'unsure' : 'user' };
   }

@@ -53,8 +53,8 @@ export function loadBaseline(
 ): { readonly tree: Tree; readonly isCurrent: boolean } | undefined {
   const file = unlessGone(() => fs.readFileSync(store.at('baselines', turn)));
   if (!file) return undefined;
-  const [index, states] = split(file);
-  const [text, stamps] = split(store.unseal(index, `baseline ${turn}`));
+  const [index, states] = splitByLength(file);
+  const [text, stamps] = splitByLength(store.unseal(index, `baseline ${turn}`));
   const header = JSON.parse(text.toString()) as Header;
   if (sha256(states) !== header.digest) throw damaged(`the record of baseline ${turn}`);
   const tree = treeOf(store, header, stamps, states);
@@ -84,7 +84,7 @@ function withLength(bytes: Buffer): Buffer[] {
 }
 
 /** What `withLength` was given, and what follows it. */
-export function split(bytes: Buffer): [Buffer, Buffer] {
+export function splitByLength(bytes: Buffer): [Buffer, Buffer] {
   const end = LENGTH_BYTES + (bytes.length < LENGTH_BYTES ? 0 : bytes.readUInt32LE(0));
   return [bytes.subarray(LENGTH_BYTES, end), bytes.subarray(end)];
 }

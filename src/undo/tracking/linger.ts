@@ -7,7 +7,7 @@ const BEAT_MS = 200;
 export function keepAlive({ activity }: CheckpointStore, journal: JournalWriter): void {
   try {
     const named = activity?.takeUnsaved();
-    if (named) journal.append(named);
+    if (named && named.touches?.length !== 0) journal.append(named);
   } catch {
     // What is not saved passes for the user's, which undo leaves.
   }

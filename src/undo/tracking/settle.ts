@@ -2,12 +2,13 @@
 // (through a memory map or a hard link). The next look at the workspace finds them.
 import { unlessDamaged } from '../storage/archive.ts';
 import fs from 'node:fs';
+import { dropKeptLog } from '../../security/sandbox/linux/write-log.ts';
 import { unlessGone } from '../disk.ts';
 import { type Change, changesBetween } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
 import { type JournalRecord, JournalWriter, openCalls, readJournal, recordsOf } from '../storage/journal.ts';
 import { unlessRefused } from '../storage/refusal.ts';
-import { Authorship, isOutlived, recordsFor, withoutOthers } from './authorship.ts';
+import { Authorship, bookmarkOfKilled, isOutlived, recordsFor, withoutOthers } from './authorship.ts';
 import { loadBaseline } from './baseline.ts';
 import { Observer } from './observer.ts';
 import { type RefreshOptions, refresh } from './refresh.ts';
@@ -93,6 +94,8 @@ function conclude(
   } finally {
     journal.close();
   }
+  const bookmark = bookmarkOfKilled(records);
+  if (bookmark && !staysOpen) dropKeptLog(bookmark);
 }
 
 function cutShortWrites(store: CheckpointStore, records: readonly JournalRecord[]): Change[] {

@@ -261,6 +261,7 @@ test('a read that succeeds has one record, with its result; one that fails has t
     ['result', 'not_found'],
   ]);
   expect((await scratch.paddock(['log'])).stdout).toMatch(/ {2}read a\n.* {2}tried to read missing\n/);
+  expect((await scratch.paddock(['log', 'show', '--kind', 'call'])).stdout).toContain('asked to read missing');
 });
 
 test('an answer that another process forgets binds the next call', async () => {

@@ -27,6 +27,24 @@ describe.each(['full', 'basic'])('in the %s tier', (sandbox) => {
     return (await openChat(scratch, steps, { sandbox })).turn(user);
   };
 
+  test.each([[['ls']], [[]]])(
+    'what the user saves beside a background command is what comes back, after %j',
+    async (between) => {
+      const scratch = repository();
+      const saving = (next) => () => (scratch.write('AGENTS.md', 'saved\n'), next);
+      const [first, ...rest] = [...between, 'sh -c "echo agent > AGENTS.md"'].map((command) => shell(command));
+      await run(scratch, [shell('sleep 100', { background: true }), saving(first), ...rest]);
+      expect(scratch.read('AGENTS.md')).toBe('saved\n');
+    },
+  );
+
+  test('a folder that a background command closed is still checked, though another command began since', async () => {
+    const scratch = repository();
+    const plant = shell('mkdir d; echo planted > d/.envrc; chmod 000 d; sleep 100', { background: true });
+    await run(scratch, [plant, 'true']);
+    expect(scratch.exists('d/.envrc')).toBe(false);
+  });
+
   test('a command leaves no change in a protected file, by any route', async () => {
     const scratch = repository({
       'hooks/pre-commit': 'mine\n',

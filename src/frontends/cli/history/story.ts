@@ -21,8 +21,8 @@ const ANSWERS = new Map([
   ['reply', 'answered in words'],
 ]);
 
-/** Tells records, oldest first. A heading starts each stretch of one day, asker and chat. */
-export function* tellStory(records: readonly TimelineRecord[]): Generator<string> {
+/** Tells records, oldest first. A heading starts each stretch of one day, asker and chat. A selection may lack results. */
+export function* tellStory(records: readonly TimelineRecord[], isSelection = false): Generator<string> {
   let heading: string | undefined;
   for (const episode of episodesOf(records)) {
     const { time, name, via, chat } = episode.record;
@@ -30,7 +30,7 @@ export function* tellStory(records: readonly TimelineRecord[]): Generator<string
     const next = oneLine(`${day}  ${name ?? 'someone'} via ${via}${chat ? `, chat ${chat}` : ''}`);
     if (next !== heading) yield heading === undefined ? next : `\n${next}`;
     heading = next;
-    const [first = '', ...rest] = tell(episode);
+    const [first = '', ...rest] = tell(episode, isSelection);
     yield `  ${clock}  ${oneLine(first)}`;
     for (const line of rest) yield `              ${oneLine(line)}`;
   }
@@ -55,20 +55,24 @@ function episodesOf(records: readonly TimelineRecord[]): Episode[] {
   return episodes;
 }
 
-function tell({ record, sequels }: Episode): string[] {
+function tell({ record, sequels }: Episode, isSelection: boolean): string[] {
   if (record.event?.kind !== 'call') return [sentenceFor(record)];
   const { tool: name, input, summary } = record.event;
   const label = describeCall({ name, input });
   const codes = sequels.map(({ event }) => (event?.kind === 'result' ? event.code : undefined));
   const code = summary === undefined ? codes.findLast(Boolean) : 'ok';
   const worthTelling = sequels.filter(({ event }) => !goesWithoutSaying(event, label, code));
-  return [`${actionOf(label, code)} ${shorten(label.subject)}`, ...worthTelling.map(sentenceFor)];
+  const action = code === undefined && isSelection ? `asked to ${baseOf(label)}` : actionOf(label, code);
+  return [`${action} ${shorten(label.subject)}`, ...worthTelling.map(sentenceFor)];
 }
 
-function actionOf({ kind, verb, past }: CallLabel, code: string | undefined): string {
-  if (code === 'ok') return past;
-  const base = kind === 'other' ? `call ${verb}` : verb.toLowerCase();
-  return `${code === undefined || code === 'outcome_unknown' ? 'set out' : 'tried'} to ${base}`;
+function actionOf(label: CallLabel, code: string | undefined): string {
+  if (code === 'ok') return label.past;
+  return `${code === undefined || code === 'outcome_unknown' ? 'set out' : 'tried'} to ${baseOf(label)}`;
+}
+
+function baseOf({ kind, verb }: CallLabel): string {
+  return kind === 'other' ? `call ${verb}` : verb.toLowerCase();
 }
 
 function goesWithoutSaying(event: RecordedEvent | undefined, { kind }: CallLabel, code: string | undefined): boolean {

@@ -112,7 +112,7 @@ class LinuxSandbox implements Sandbox {
     this.servers = tier === 'full' ? serversInside(holder, this.#forwards) : serversIn(holder.ledger);
     const real = path.join(holder.scratch, 'tmp');
     this.temporary = { real, seenAs: tier === 'full' ? '/tmp' : real };
-    this.writes = new WriteLog(path.join(holder.scratch, 'control/writes'));
+    this.writes = new WriteLog(holder.scratch);
     options.standIns?.catalogue.follow(this.writes);
     this.#git = new GitWrapper(holder.shown, options.scope.workspace);
     this.#spares = new Spares(throughLauncher(holder.launcher), [

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-
-import type { WriteRecord, Writes } from '../sandbox-types.ts';
+import { readAt, withDescriptor } from '../../../base/descriptors.ts';
+import type { Bookmark, WriteRecord, Writes } from '../sandbox-types.ts';
 
 const KINDS: Readonly<Record<string, WriteRecord['kind']>> = {
   f: 'file',
@@ -17,15 +17,21 @@ const PIECE = Buffer.allocUnsafe(64 * 1024);
 /** Reads what the guardians of one sandbox append to a file that no command can reach (guardian/write_log.c). */
 export class WriteLog implements Writes {
   readonly file: string;
+  readonly #scratch: string;
   readonly #descriptor: number;
   readonly #listeners = new Set<(record: WriteRecord) => void>();
   #position = 0;
   #writers = 0;
   #isClosed = false;
 
-  constructor(file: string) {
-    this.file = file;
-    this.#descriptor = fs.openSync(file, 'wx+', 0o600);
+  constructor(scratch: string) {
+    this.#scratch = scratch;
+    this.file = logIn(scratch);
+    this.#descriptor = fs.openSync(this.file, 'wx+', 0o600);
+  }
+
+  bookmark(): Bookmark {
+    return { scratch: this.#scratch, position: this.#position };
   }
 
   subscribe(listener: (record: WriteRecord) => void): () => void {
@@ -59,12 +65,53 @@ export class WriteLog implements Writes {
   close(): void {
     this.drain();
     if (!this.#isClosed) fs.closeSync(this.#descriptor);
+    fs.rmSync(this.file, { force: true });
     this.#isClosed = true;
   }
 
   #tell(text: string): void {
-    const [, letter = '', source = '', time = 0, inode = 0, path = ''] = RECORD.exec(text) ?? [];
-    const record = { kind: KINDS[letter] ?? 'unknown', source, time: Number(time), inode: Number(inode), path };
+    const record = parse(text);
     for (const listener of this.#listeners) listener(record);
+  }
+}
+
+function parse(text: string): WriteRecord {
+  const [, letter = '', source = '', time = 0, inode = 0, path = ''] = RECORD.exec(text) ?? [];
+  return { kind: KINDS[letter] ?? 'unknown', source, time: Number(time), inode: Number(inode), path };
+}
+
+function logIn(scratch: string): string {
+  return `${scratch}/control/writes`;
+}
+
+/** Where the holder puts the log of a Paddock that was killed (guardian/holder.c). */
+function keptLogOf(scratch: string): string {
+  return `${scratch}.writes`;
+}
+
+/** What a Paddock that was killed had not yet heard. Nothing once the log is gone, as after a reboot. */
+export function unheardWrites({ scratch, position }: Bookmark): WriteRecord[] {
+  // In the order in which the holder may be moving it.
+  const bytes = readOwn(logIn(scratch), position) ?? readOwn(keptLogOf(scratch), position);
+  return bytes?.toString('latin1').split('\0').slice(0, -1).map(parse) ?? [];
+}
+
+export function dropKeptLog({ scratch }: Bookmark): void {
+  if (readOwn(keptLogOf(scratch), Infinity)) fs.rmSync(keptLogOf(scratch), { force: true });
+}
+
+/** Anybody can make a file of that name in a shared temporary folder. */
+function readOwn(file: string, position: number): Buffer | undefined {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  try {
+    return withDescriptor(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, (descriptor) => {
+      const stats = fs.fstatSync(descriptor);
+      const from = Math.min(position, stats.size);
+      return stats.isFile() && stats.uid === process.getuid?.()
+        ? readAt(descriptor, from, stats.size - from)
+        : undefined;
+    });
+  } catch {
+    return undefined;
   }
 }
