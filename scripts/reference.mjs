@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { importSource } from './lib/bundling.mjs';
 import { fail, inProject } from './lib/project.mjs';
 
-const { COMMANDS, BUILT_IN_TOOLS, DELEGATE, askUser, loadCommand, settingsSchema } = await importSource(
+const { COMMANDS, BUILT_IN_TOOLS, DELEGATE, askUser, loadCommand, settingsSchemas } = await importSource(
   'scripts/lib/reference-sources.mjs',
 );
 
@@ -65,7 +65,7 @@ ${table(['Option', 'Meaning'], commands.find((command) => command.name() === 'ru
 
 These are the keys of a [settings file](settings.md).
 
-${table(['Key', 'Meaning'], Object.entries(z.toJSONSchema(settingsSchema, { io: 'input' }).properties).map(settingRow))}
+${table(['Key', 'Meaning'], Object.entries(z.toJSONSchema(settingsSchemas().settings, { io: 'input' }).properties).map(settingRow))}
 
 ## Tools
 

@@ -1,3 +1,4 @@
+import { uptimeMs } from '../base/clock.ts';
 import { joinRedacted } from '../security/secrets/compose.ts';
 import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '../models/model-types.ts';
@@ -37,8 +38,10 @@ export async function runCalls(calls: readonly ToolCall[], setting: CallSetting)
   const attempts: Attempt[] = [];
   const touched: string[] = [];
   for (const batch of batches(calls, readOnly)) {
-    const started = performance.now();
-    const running = batch.map((call) => ({ call, result: start(call, maxBytes, setting) }));
+    const started = uptimeMs();
+    // One of several may wait long for the others.
+    const terms = { maxBytes, isCommittedByCaller: batch.length === 1 };
+    const running = batch.map((call) => ({ call, result: start(call, terms, setting) }));
     await Promise.allSettled(running.map(({ result }) => result));
     for (const { call, result: settled } of running) {
       const result = await settled;
@@ -46,7 +49,7 @@ export async function runCalls(calls: readonly ToolCall[], setting: CallSetting)
       dialogue.conversation.add({ kind: 'call', body: { ...record, process: processNewsIn(call, result, gate) } });
       setting.emit(resultEvent(record));
       touched.push(...result.touched);
-      const waited = performance.now() - started > WAITING_MS && /\bsleep\b/.test(JSON.stringify(call.input));
+      const waited = uptimeMs() - started > WAITING_MS && /\bsleep\b/.test(JSON.stringify(call.input));
       const mayBeWork =
         record.code === 'ok' && (result.data?.exit_code === 0 || result.data?.process_id !== undefined || waited);
       const { command } = call.input;
@@ -87,7 +90,7 @@ export async function runSideCall(
 ): Promise<CallRecord> {
   const { gate, dialogue, emit } = setting;
   const callOptions = { ...setting.callOptions, typedByUser: purpose === 'command' };
-  const { record } = await start({ ...request, id: `user_${randomUUID()}` }, maxBytes, { ...setting, callOptions });
+  const { record } = await start({ ...request, id: `user_${randomUUID()}` }, { maxBytes }, { ...setting, callOptions });
   dialogue.conversation.add({
     kind: 'side_call',
     body: { ...record, purpose, input: gate.redactor.value(request.input) },
@@ -98,7 +101,7 @@ export async function runSideCall(
 
 function start(
   call: ToolCall,
-  maxBytes: number,
+  terms: Pick<CallOptions, 'maxBytes' | 'isCommittedByCaller'>,
   { gate, emit, backlog, callOptions }: CallSetting,
 ): Promise<CallResult> {
   const { redactor } = gate;
@@ -114,7 +117,7 @@ function start(
     emit({ type: 'tool_output', id, text });
     return backlog?.();
   };
-  return gate.call(call, { ...callOptions, maxBytes, onProgress });
+  return gate.call(call, { ...callOptions, ...terms, onProgress });
 }
 
 export function addInstructions(

@@ -1,3 +1,4 @@
+import { uptimeMs } from '../base/clock.ts';
 import { shorten } from '../base/wording.ts';
 import { runSubagent } from './subagent.ts';
 import { delegateTool } from '../tools/delegate.ts';
@@ -68,7 +69,7 @@ export class Session {
 
   /** Emits `start` first and `end` last, however the turn goes. */
   async runTurn(given: Input, driver: Driver): Promise<EndEvent> {
-    const started = performance.now();
+    const started = uptimeMs();
     const { gate } = this;
     const tally = { steps: 0, usage: NO_USAGE };
     await this.#parts.setup.load();
@@ -94,7 +95,7 @@ export class Session {
     const summary = {
       ...tally,
       dollars: tally.usage.dollars,
-      milliseconds: Math.round(performance.now() - started),
+      milliseconds: Math.round(uptimeMs() - started),
       changes: gate.redactor.value(changes),
       refused: refused.length > 0 ? gate.redactor.value(refused) : undefined,
     };

@@ -6,7 +6,7 @@ import { PaddockError, UsageError, messageOf } from '../base/errors.ts';
 import { type SmallFile, readSmallFile } from '../base/small-file.ts';
 import { requireText } from '../base/text.ts';
 import type { Folders } from './folders.ts';
-import { type SettingsFile, settingsSchema } from './settings-schema.ts';
+import { type SettingsFile, settingsSchemas } from './settings-schema.ts';
 import { MAX_SETTINGS_BYTES, parseSettings } from './settings-text.ts';
 
 /** A value of `undefined` removes the key. */
@@ -18,7 +18,7 @@ export interface SettingChange {
 
 export function loadUserSettings({ settingsFile }: Pick<Folders, 'settingsFile'>): SettingsFile {
   const text = readOwnFile(settingsFile);
-  return text === undefined ? {} : parseSettings(text, settingsFile, settingsSchema);
+  return text === undefined ? {} : parseSettings(text, settingsFile, settingsSchemas().settings);
 }
 
 /** Changes the user's settings and keeps their comments. Nothing is saved unless the result is valid. */
@@ -27,11 +27,11 @@ export function changeUserSettings(
   changes: readonly SettingChange[],
 ): void {
   let text = readOwnFile(settingsFile) ?? '{}\n';
-  parseSettings(text, settingsFile, settingsSchema);
+  parseSettings(text, settingsFile, settingsSchemas().settings);
   for (const { path: keys, value } of changes) {
     text = withValue(text, keys, value);
   }
-  parseSettings(text, settingsFile, settingsSchema);
+  parseSettings(text, settingsFile, settingsSchemas().settings);
   saveOwnFile(settingsFile, text);
 }
 

@@ -6,7 +6,7 @@ import { readSmallFile } from '../base/small-file.ts';
 import { requireText } from '../base/text.ts';
 import type { Folders } from './folders.ts';
 import { readOwnFile, saveOwnFile } from './settings-file.ts';
-import { type SettingsFile, mcpFileSchema, workspaceSettingsSchema } from './settings-schema.ts';
+import { type SettingsFile, settingsSchemas } from './settings-schema.ts';
 import { MAX_SETTINGS_BYTES, parseSettings } from './settings-text.ts';
 
 const SETTINGS_FILE = '.paddock/config.json';
@@ -37,8 +37,8 @@ export function readWorkspaceFiles(workspace: string): WorkspaceFiles | undefine
 
   function parse(): SettingsFile {
     for (const [name, fault] of faults) throw new UsageError(fault, `make ${name} a readable UTF-8 file, or remove it`);
-    const own = parseSettings(texts.get(SETTINGS_FILE) ?? '', SETTINGS_FILE, workspaceSettingsSchema);
-    const shared = parseSettings(texts.get(MCP_FILE) ?? '', MCP_FILE, mcpFileSchema);
+    const own = parseSettings(texts.get(SETTINGS_FILE) ?? '', SETTINGS_FILE, settingsSchemas().workspace);
+    const shared = parseSettings(texts.get(MCP_FILE) ?? '', MCP_FILE, settingsSchemas().mcpFile);
     return { ...own, mcpServers: { ...shared.mcpServers, ...own.mcpServers } };
   }
   return { names, hash: sha256(JSON.stringify([[...texts], [...faults]])), parse };

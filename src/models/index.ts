@@ -32,11 +32,14 @@ export async function beginOpening(options: ModelOptions): Promise<OpeningModel>
     const model = await openLocalModel(options, settings.modelTimeoutSeconds ?? TIMEOUT_SECONDS.loopback);
     return { model, ready: Promise.resolve() };
   }
-  const resolve = (): Endpoint => resolveEndpoint(settings, environment, storedKeys());
-  const endpoint = {
-    ...resolve(),
+  let keys = storedKeys();
+  let resolved = resolveEndpoint(settings, environment, keys);
+  const endpoint: Endpoint = {
+    ...resolved,
     get key() {
-      return resolve().key;
+      const current = storedKeys();
+      if (current !== keys) [resolved, keys] = [resolveEndpoint(settings, environment, current), current];
+      return resolved.key;
     },
   };
   const isNear = isLoopback(endpoint.base);

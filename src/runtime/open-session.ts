@@ -71,7 +71,7 @@ function modelOptions(
     settings: choice,
     environment,
     folders: scope.folders,
-    storedKeys: () => storedProviderKeys(store),
+    storedKeys: store.values.cached(() => storedProviderKeys(store)),
     tier: settings.sandbox,
     writable: [scope.workspace, ...scope.grants.write],
     onNotice,

@@ -7,7 +7,7 @@ export { installationRoot } from '../config/folders.ts';
 export { LiveSettings } from '../config/live-settings.ts';
 export { runningDist } from '../config/running-release.ts';
 export { changeUserSettings, loadUserSettings } from '../config/settings-file.ts';
-export { settingsSchema } from '../config/settings-schema.ts';
+export { settingsSchemas } from '../config/settings-schema.ts';
 export { parseSettings } from '../config/settings-text.ts';
 export { grantedPath } from '../config/settings.ts';
 

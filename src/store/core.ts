@@ -24,6 +24,7 @@ export class Core {
   #unflushed = false;
   #flushTimer: NodeJS.Timeout | undefined;
   #folderSynced = false;
+  #journal: number | undefined;
 
   constructor(database: Database, keyring: Keyring, onClose: () => void) {
     this.database = database;
@@ -58,13 +59,8 @@ export class Core {
     clearTimeout(this.#flushTimer);
     this.#flushTimer = undefined;
     if (!this.#unflushed) return;
-    // SQLite keeps no lock on the journal file, so closing our own descriptor drops none.
-    const journal = fs.openSync(`${this.database.file}-wal`, 'r+');
-    try {
-      fs.fdatasyncSync(journal);
-    } finally {
-      fs.closeSync(journal);
-    }
+    // SQLite keeps the journal file while the connection is open, and no lock on it that our descriptor could drop.
+    fs.fdatasyncSync((this.#journal ??= fs.openSync(`${this.database.file}-wal`, 'r+')));
     if (!this.#folderSynced) syncFolder(path.dirname(this.database.file));
     this.#folderSynced = true;
     this.timeline.markFlushed();
@@ -80,6 +76,8 @@ export class Core {
     try {
       this.flush();
     } finally {
+      if (this.#journal !== undefined) fs.closeSync(this.#journal);
+      this.#journal = undefined;
       this.timeline.close();
       this.database.close();
       this.#onClose();

@@ -193,8 +193,8 @@ export interface Timeline {
 
 /** Small encrypted values, such as provider keys and remembered answers. Only `space` is stored in plain. */
 export interface Values {
-  /** Stays the same only while no value has changed, in any process. Nothing inside a batch, which may yet fail. */
-  version(): string | undefined;
+  /** Gives what `read` gave the last time, until a value has changed in any process. */
+  cached<T>(read: () => T): () => T;
   get(space: string, key: string): unknown;
   set(space: string, key: string, value: Json): void;
   /** Reads, changes and writes in one transaction, so that no other process's change is lost. */
@@ -230,6 +230,7 @@ export interface Store {
    * recording a call and letting it change anything. Inside `batch`, it takes effect at the commit.
    */
   flush(): void;
+
   /** Paddock's own key material as text, for the redactor to learn. */
   ownSecrets(): string[];
   close(): void;

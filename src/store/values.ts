@@ -44,7 +44,16 @@ export function createValues(core: Core): Values {
   }
 
   return {
-    version: () => (database.inTransaction ? undefined : `${database.version()} ${writes}`),
+    cached<T>(read: () => T): () => T {
+      let known: { readonly version: string; readonly value: T } | undefined;
+      return () => {
+        // A batch may yet fail.
+        if (database.inTransaction) return read();
+        const version = `${database.version()} ${writes}`;
+        if (known?.version !== version) known = { version, value: read() };
+        return known.value;
+      };
+    },
     get,
     set: (space, key, value) => core.write(() => put(space, key, value)),
     update: (space, key, change) => core.write(() => put(space, key, change(get(space, key)))),

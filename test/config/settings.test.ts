@@ -4,7 +4,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { changeUserSettings } from '../../src/config/settings-file.ts';
-import { settingsSchema } from '../../src/config/settings-schema.ts';
+import { settingsSchemas } from '../../src/config/settings-schema.ts';
 import { parseSettings } from '../../src/config/settings-text.ts';
 import { loadSettings } from '../../src/config/settings.ts';
 import { grantTrust, readWorkspaceFiles } from '../../src/config/trust.ts';
@@ -75,7 +75,7 @@ test('any text gives settings or a usage error', () => {
   );
   const outcome = (text) => {
     try {
-      return settingsSchema.safeParse(parseSettings(text, 'f', settingsSchema)).success;
+      return settingsSchemas().settings.safeParse(parseSettings(text, 'f', settingsSchemas().settings)).success;
     } catch (error) {
       return error.exitCode === 2;
     }
@@ -134,7 +134,7 @@ test('a change keeps the comments, and an invalid one saves nothing', () => {
 test('the shipped JSON Schema describes every setting', () => {
   const schema = JSON.parse(fs.readFileSync(path.join(path.dirname(CLI), 'settings.schema.json'), 'utf8'));
 
-  const keys = Object.keys(settingsSchema.shape);
+  const keys = Object.keys(settingsSchemas().settings.shape);
   expect([Object.keys(schema.properties), schema.additionalProperties]).toEqual([keys, false]);
 });
 test('a save that the disk cuts short leaves the old settings whole, and says so', () => {

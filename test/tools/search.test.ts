@@ -98,3 +98,15 @@ test('a ripgrep that a tool could have replaced is not run', async () => {
   const scope = { ...scratch.scope({ write: [path.parse(rgPath).root] }), folders };
   expect((await toolsOn(scratch, { scope }).search('a')).code).toBe('denied');
 });
+
+test.each([
+  [{}, ['a.ts', 'b.ts']],
+  [{ '../.gitignore': 'a.ts' }, ['a.ts', 'b.ts']],
+  [{ '../.ignore': 'a.ts' }, ['b.ts']],
+  [{ '../.rgignore': 'b.ts' }, ['a.ts']],
+])("above a repository, only ripgrep's own rules hold: %j", async (above, expected) => {
+  const { scratch, search } = toolsWith({ ...above, 'a.ts': 'main', 'b.ts': 'main', 'own.ts': 'main' });
+  scratch.commitAll();
+  scratch.write('.git/info/exclude', 'own.ts');
+  expect(pathsOf(await search('main'))).toEqual(expected);
+});

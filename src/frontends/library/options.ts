@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { UsageError } from '../../base/errors.ts';
 import { isRecord } from '../../base/json.ts';
-import { LiveSettings, parseSettings, resolveWorkspace, settingsSchema } from '../../runtime/settings.ts';
+import { LiveSettings, parseSettings, resolveWorkspace, settingsSchemas } from '../../runtime/settings.ts';
 import type { Options } from './api.d.ts';
 
 // `loadSettings` takes other keys from files alone, and a limit that is silently dropped is worse than an error.
-const callerSettings = settingsSchema.pick({
+const callerSettings = settingsSchemas().settings.pick({
   provider: true,
   baseUrl: true,
   model: true,

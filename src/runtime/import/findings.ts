@@ -2,7 +2,7 @@ import { problemOf } from '../../extensions/hooks/list.ts';
 import { messageOf } from '../../base/errors.ts';
 import { isRecord, tryParse } from '../../base/json.ts';
 import { compileRules } from '../../security/policy/rules/compile.ts';
-import { type HookSettings, type McpServerSettings, hooksSchema, mcpFileSchema } from '../../config/settings-schema.ts';
+import { type HookSettings, type McpServerSettings, settingsSchemas } from '../../config/settings-schema.ts';
 
 /** One thing in another agent's settings. */
 export type Finding =
@@ -29,7 +29,7 @@ export function checkedRule(verdict: 'allow' | 'ask' | 'deny', rule: string, wri
 }
 
 export function checkedServer(name: string, server: unknown): Finding {
-  const { data } = mcpFileSchema.safeParse({ mcpServers: { server: tryParse(JSON.stringify(server)) } });
+  const { data } = settingsSchemas().mcpFile.safeParse({ mcpServers: { server: tryParse(JSON.stringify(server)) } });
   const settings = data?.mcpServers?.server;
   if (!settings || !/^[\w. -]{1,64}$/.test(name)) {
     return left(`the MCP server ${name}`, 'its name or its settings cannot be read');
@@ -41,7 +41,7 @@ export function checkedServer(name: string, server: unknown): Finding {
 
 export function hooksIn(value: unknown): Finding[] {
   return entriesOf(value).flatMap(([event, groups]) => {
-    const { data } = hooksSchema.safeParse({ groups });
+    const { data } = settingsSchemas().hooks.safeParse({ groups });
     return (
       data?.groups?.flatMap(({ matcher, hooks }) =>
         hooks.map((hook): Finding => {

@@ -57,7 +57,7 @@ export class Approvals {
   readonly #redactor: Redactor;
   readonly #chat: string;
   #chatPermits: Permit[] = [];
-  #stored: { readonly version?: string; readonly permits: Permit[]; readonly isFlagged: boolean } | undefined;
+  readonly #stored: () => { readonly permits: Permit[]; readonly isFlagged: boolean };
   #lastQuestion: Promise<unknown> = Promise.resolve();
 
   constructor(parts: { settings: SettingsSource; store: Store; redactor: Redactor; chat: string }, flags: Flags) {
@@ -66,17 +66,17 @@ export class Approvals {
     this.#store = parts.store;
     this.#redactor = parts.redactor;
     this.#chat = parts.chat;
+    this.#stored = parts.store.values.cached(() => ({
+      permits: savedPermits(parts.store, originOf(parts.settings.last.scope)),
+      isFlagged: flags.standing().length > 0,
+    }));
   }
 
   /** Read afresh each time, so that what the owner saves, clears or forgets elsewhere takes effect at once. */
   policy(): Policy {
     const settings = this.#settings.current();
-    const version = this.#store.values.version();
-    if (!version || this.#stored?.version !== version) {
-      const permits = savedPermits(this.#store, originOf(settings.scope));
-      this.#stored = { version, permits, isFlagged: this.flags.standing().length > 0 };
-    }
-    return policyOf(settings, [...this.#stored.permits, ...this.#chatPermits], this.#stored.isFlagged);
+    const { permits, isFlagged } = this.#stored();
+    return policyOf(settings, [...permits, ...this.#chatPermits], isFlagged);
   }
 
   decide(

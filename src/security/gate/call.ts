@@ -17,7 +17,7 @@ export async function runCall(call: Call, makePlan: () => Promise<Plan>, recorde
   if (plan instanceof Refusal) return recordResult(call, beginningOf(call, plan), present(call, plan));
   // Before anything runs, so that a crash leaves a call without a result rather than an effect without a call.
   // A plain read has no effect until its result leaves, and then one record says all that there is to say.
-  if (!plan.isPlainRead) record(call, beginningOf(call, plan));
+  if (!plan.isPlainRead) call.guards.memory.commit(appending(call, beginningOf(call, plan)));
   const outcome = await orRefusal(call, async () => {
     const hooks = plan.isPlainRead ? undefined : call.hooks;
     const { plan: heard, notes } = await hearHooks({ ...call, hooks }, plan);
@@ -31,7 +31,7 @@ export async function runCall(call: Call, makePlan: () => Promise<Plan>, recorde
   const result = present(call, outcome, plan);
   if (!plan.isPlainRead) return recordResult(call, [], result);
   if (result.record.code !== 'ok') return recordResult(call, [callEvent(call)], result);
-  record(call, [{ ...callEvent(call), summary: summaryOf(result) }]);
+  recordEnd(call, [{ ...callEvent(call), summary: summaryOf(result) }]);
   return result;
 }
 
@@ -67,12 +67,18 @@ function summaryOf(result: CallResult): string {
 
 function recordResult(call: Call, unrecorded: readonly TimelineEvent[], result: CallResult): CallResult {
   const { id, code, command } = result.record;
-  record(call, [...unrecorded, { kind: 'result', id, code, status: command?.status, summary: summaryOf(result) }]);
+  recordEnd(call, [...unrecorded, { kind: 'result', id, code, status: command?.status, summary: summaryOf(result) }]);
   return result;
 }
 
-function record({ guards: { memory, store, chat }, options }: Call, events: readonly TimelineEvent[]): void {
-  memory.commit(() => store.timeline.append(options.actor, events, chat));
+function recordEnd(call: Call, events: readonly TimelineEvent[]): void {
+  const { memory } = call.guards;
+  if (call.options.isCommittedByCaller) memory.postpone(appending(call, events));
+  else memory.commit(appending(call, events));
+}
+
+function appending({ guards: { store, chat }, options }: Call, events: readonly TimelineEvent[]): () => void {
+  return () => store.timeline.append(options.actor, events, chat);
 }
 
 async function orRefusal<T>({ options }: Call, stage: () => Promise<T>): Promise<T | Refusal> {

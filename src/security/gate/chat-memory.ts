@@ -14,6 +14,7 @@ export class ChatMemory {
   readonly #store: Store;
   readonly #chat: ChatWriter;
   #unsaved: ChatEntry[] = [];
+  #postponed: (() => void)[] = [];
 
   constructor(store: Store, chat: ChatWriter, entries: Iterable<ChatEntry>) {
     this.#store = store;
@@ -32,12 +33,19 @@ export class ChatMemory {
     this.#unsaved.push({ kind: 'file_hash', body: { file, hash } });
   }
 
+  /** Makes `writes` the first part of the next commit. */
+  postpone(writes: () => void): void {
+    this.#postponed.push(writes);
+  }
+
   /** Commits `writes` together with what was noted, so that no stored text holds a placeholder without its value. */
   commit(writes: () => void): void {
     this.#store.batch(() => {
+      for (const postponed of this.#postponed) postponed();
       writes();
       for (const entry of this.#unsaved) this.#chat.append(entry);
     });
     this.#unsaved = [];
+    this.#postponed = [];
   }
 }

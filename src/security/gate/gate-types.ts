@@ -42,6 +42,8 @@ export interface CallOptions {
   /** The user typed this command, which is their approval of it. It is still confined, and denials still hold. */
   readonly typedByUser?: boolean;
   readonly onProgress?: OutputListener;
+  /** The caller commits the result to the chat before anybody sees it, and that commit takes the result's record too. */
+  readonly isCommittedByCaller?: boolean;
 }
 
 export interface CallResult {

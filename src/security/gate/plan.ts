@@ -1,3 +1,4 @@
+import { uptimeMs } from '../../base/clock.ts';
 import type { Grants } from '../../config/access.ts';
 import type { Decision, Policy } from '../policy/decide.ts';
 import type { Call, Guards } from './gate-types.ts';
@@ -66,7 +67,7 @@ export class Planner {
 
   /** The redactor learns from every look at the folders. */
   learnSecretFiles(reach: Reach): void {
-    const now = performance.now();
+    const now = uptimeMs();
     const isFresh = now - this.#secretFilesLearntAt < SECRET_FILES_FRESH_MS;
     // The sandbox takes a look of its own before each command.
     const looks = reach === 'unconfined' || (reach !== 'confined' && !isFresh);

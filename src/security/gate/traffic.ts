@@ -1,3 +1,4 @@
+import { uptimeMs } from '../../base/clock.ts';
 import { isInstall, servesFor } from '../network/registries.ts';
 import type { Environment } from '../../config/folders.ts';
 import { Refusal } from '../../base/errors.ts';
@@ -60,7 +61,7 @@ export class CallTraffic {
     if (!isFlagged && (await servesFor(this.#registries, destination, this.#context.environment))) {
       return void this.hosts.push(formatDestination(destination));
     }
-    const askedAt = performance.now();
+    const askedAt = uptimeMs();
     const request: ApprovalRequest = {
       callId,
       tool,
@@ -71,7 +72,7 @@ export class CallTraffic {
       onApproval: (permits) => this.approve(permits),
     };
     await this.#approvals.enforce(this.#approvals.decide(effects), request, options).finally(() => {
-      this.#waitedMs = Math.max(this.#waitedMs, performance.now() - askedAt);
+      this.#waitedMs = Math.max(this.#waitedMs, uptimeMs() - askedAt);
     });
   }
 }

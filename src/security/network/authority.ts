@@ -1,7 +1,7 @@
 // oxlint-disable-next-line import/no-unassigned-import -- The certificate library needs it loaded first.
 import 'reflect-metadata';
 import * as x509 from '@peculiar/x509';
-import { KeyObject, webcrypto } from 'node:crypto';
+import { KeyObject, type webcrypto } from 'node:crypto';
 import net from 'node:net';
 import tls from 'node:tls';
 
@@ -17,7 +17,7 @@ export class Authority {
   readonly #contexts = new Map<string, Promise<tls.SecureContext>>();
 
   static async create(): Promise<Authority> {
-    const keys = await webcrypto.subtle.generateKey(ALGORITHM, false, ['sign', 'verify']);
+    const keys = await crypto.subtle.generateKey(ALGORITHM, false, ['sign', 'verify']);
     const certificate = await x509.X509CertificateGenerator.createSelfSigned({
       ...validity(),
       name: 'CN=Paddock sandbox',
@@ -48,7 +48,7 @@ export class Authority {
   }
 
   async #issue(hosts: readonly string[]): Promise<tls.SecureContext> {
-    const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+    const keys = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
     const certificate = await x509.X509CertificateGenerator.create({
       ...validity(),
       subject: 'CN=Paddock proxy',

@@ -123,7 +123,7 @@ export class FolderTree {
   #classify(folder: Folder, entries: readonly fs.Dirent[]): void {
     const known = new Map(folder.children.map((child) => [child.path, child]));
     const rules = folder.rules ? [...folder.inherited, folder.rules] : folder.inherited;
-    const prefix = path.join(folder.path, path.sep);
+    const prefix = folder.path.endsWith(path.sep) ? folder.path : folder.path + path.sep;
     const isGitFolder = !folder.foreign && looksLikeGitFolder(folder.path, entries);
     if (isGitFolder) folder.found.push(['gitFolder', folder.path]);
     folder.children = [];

@@ -1,3 +1,4 @@
+import { uptimeMs } from '../../base/clock.ts';
 import { surroundingsOf } from './git-layout.ts';
 import type { Writes } from '../sandbox/sandbox-types.ts';
 import path from 'node:path';
@@ -59,7 +60,7 @@ class WorkspaceProtection implements Protection {
     // With a HEAD, any folder can be made into a repository, whose `config` git then obeys.
     if (protectedDepth(parts) !== -1 || parts.at(-1) === 'HEAD') return true;
 
-    const isRecent = this.#latest && performance.now() - this.#latest.takenAt < CLASSIFIER_AGE_MS;
+    const isRecent = this.#latest && uptimeMs() - this.#latest.takenAt < CLASSIFIER_AGE_MS;
     const { problem, references, entries, gitFolder } = (isRecent && this.#latest?.inventory) || this.#take();
     if (problem !== undefined) return true;
     const folded = foldPath(target);
@@ -106,7 +107,7 @@ class WorkspaceProtection implements Protection {
 
   #take(): Inventory {
     this.#recovered ??= this.#watches.recover();
-    const latest = { inventory: this.#reader.take(), takenAt: performance.now(), isOfThisRun: true };
+    const latest = { inventory: this.#reader.take(), takenAt: uptimeMs(), isOfThisRun: true };
     queueMicrotask(() => (latest.isOfThisRun = false));
     this.#latest = latest;
     return latest.inventory;

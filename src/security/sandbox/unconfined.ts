@@ -1,3 +1,4 @@
+import { uptimeMs } from '../../base/clock.ts';
 import { realPathSoFar } from '../../base/paths.ts';
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
@@ -83,11 +84,11 @@ export async function startInGroup(request: SpawnRequest, cwd: string, env: Vari
 
 async function stopGroup(signalGroup: SignalGroup): Promise<void> {
   const killAll = (): void => void signalGroup('SIGKILL');
-  const killAt = performance.now() + GRACE_MS;
+  const killAt = uptimeMs() + GRACE_MS;
   signalGroup('SIGTERM');
   signalGroup('SIGCONT');
   process.once('exit', killAll);
-  while (signalGroup(0) && performance.now() < killAt) await sleep(POLL_MS);
+  while (signalGroup(0) && uptimeMs() < killAt) await sleep(POLL_MS);
   process.off('exit', killAll);
   killAll();
 }

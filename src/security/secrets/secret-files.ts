@@ -25,8 +25,8 @@ export function isSecretFile(path: string): boolean {
 export function secretFilesIn(folder: string): string[] {
   return fs
     .readdirSync(folder)
-    .map((name) => join(folder, name))
-    .filter(isSecretFile);
+    .filter((name) => isSecretFile(`${folder}/${name}`))
+    .map((name) => join(folder, name));
 }
 
 const CREDENTIAL_WORD =

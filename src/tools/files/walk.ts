@@ -57,6 +57,8 @@ function exclusions(root: Walk['root'], { workspace, folders }: Scope): string[]
   // A repository of dotfiles often ignores everything, and says nothing about a project below it.
   if (isDotfiles) args.push('--no-ignore-parent', '--no-ignore-exclude');
   if (isDotfiles && isFile(path.join(workspace, '.gitignore'))) args.push('--ignore-file=.gitignore');
+  // ripgrep matches each file against the folders above, even where they have no rules.
+  if (top === root.absolute && !ancestorsOf(top).some(hasSearchRules)) args.push('--no-ignore-parent');
   const ignoreFile = path.join(workspace, '.paddockignore');
   if (isFile(ignoreFile)) args.push(`--ignore-file=${ignoreFile}`);
   for (const own of privatePaths(folders).filter((candidate) => isWithin(root.absolute, candidate))) {
@@ -69,6 +71,10 @@ function exclusions(root: Walk['root'], { workspace, folders }: Scope): string[]
 
 function repositoryAround(folder: string): string | undefined {
   return [folder, ...ancestorsOf(folder)].find((above) => fs.existsSync(path.join(above, '.git')));
+}
+
+function hasSearchRules(folder: string): boolean {
+  return ['.ignore', '.rgignore'].some((name) => fs.existsSync(path.join(folder, name)));
 }
 
 function isFile(target: string): boolean {

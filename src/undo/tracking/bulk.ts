@@ -24,10 +24,16 @@ export function inBulk(args: readonly string[], words: readonly string[], count:
   return {
     rest: stdout.subarray(found.byteLength),
     statsAt(index) {
-      const field = (offset: number): number => found[index * FIELDS + offset] ?? 0;
-      return field(4) === 0
-        ? undefined
-        : { ctimeMs: field(0), mtimeMs: field(1), size: field(2), ino: field(3), mode: field(4) };
+      const at = index * FIELDS;
+      const mode = found[at + 4];
+      if (!mode) return undefined;
+      return {
+        ctimeMs: found[at] ?? 0,
+        mtimeMs: found[at + 1] ?? 0,
+        size: found[at + 2] ?? 0,
+        ino: found[at + 3] ?? 0,
+        mode,
+      };
     },
   };
 }

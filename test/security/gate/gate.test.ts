@@ -1,5 +1,7 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { findFolders } from '../../../src/config/folders.ts';
+import { Database } from '../../../src/store/sqlite.ts';
 import { call, openChat, runTurn, shell } from '../../support/agent.ts';
 import { reply, serve } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
@@ -262,6 +264,19 @@ test('a read that succeeds has one record, with its result; one that fails has t
   ]);
   expect((await scratch.paddock(['log'])).stdout).toMatch(/ {2}read a\n.* {2}tried to read missing\n/);
   expect((await scratch.paddock(['log', 'show', '--kind', 'call'])).stdout).toContain('asked to read missing');
+});
+
+test('another connection sees the record of each result by the time the result is shown', async () => {
+  const scratch = new Scratch({ a: 'A' });
+  const read = ['read_file', { path: 'a' }];
+  const steps = [call(...read), write('b'), reply({ calls: [read, read] }), call('read_file', { path: 'missing' })];
+  const { turn } = await openChat(scratch, steps);
+  const other = new Database(`${findFolders(scratch.env).data}/paddock.db`);
+  onTestFinished(() => other.close());
+  const counts = [];
+  const count = () => other.get("SELECT count(*) AS n FROM timeline WHERE kind IN ('call', 'result')").n;
+  await turn({ onEvent: ({ type }) => type === 'tool_result' && counts.push(count()) });
+  expect(counts).toEqual([1, 3, 5, 5, 7]);
 });
 
 test('an answer that another process forgets binds the next call', async () => {
