@@ -132,11 +132,13 @@ static void remove_tree(int parent, const char *name, int depth) {
 
 // Paddock removes the log when it is done with it. One that is left is a killed Paddock's, and undo needs it.
 static void keep_write_log(int root, const char *scratch) {
-  char log[PATH_MAX], kept[PATH_MAX];
+  char log[PATH_MAX], wanted[PATH_MAX], kept[PATH_MAX];
+  snprintf(wanted, sizeof wanted, "%s/control/writes.wanted", scratch);
   snprintf(log, sizeof log, "%s/control/writes", scratch);
   snprintf(kept, sizeof kept, "%s.writes", scratch);
   struct stat file;
-  if (fstatat(root, log, &file, AT_SYMLINK_NOFOLLOW) == 0 && file.st_size > 0)
+  if (fstatat(root, wanted, &file, AT_SYMLINK_NOFOLLOW) == 0 && fstatat(root, log, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+      file.st_size > 0)
     renameat(root, log, root, kept);
 }
 

@@ -1,5 +1,5 @@
 import { ancestorsOf } from '../security/sandbox/reach.ts';
-import type { Origin } from '../security/gate/unasked.ts';
+import { type Origin, agentFoldersOf } from '../security/gate/unasked.ts';
 import { surroundingsOf } from '../security/protection/git-layout.ts';
 import { listFolder, statOf } from '../security/protection/reading.ts';
 import { messageOf, systemCode } from '../base/errors.ts';
@@ -34,11 +34,8 @@ export interface Instructions {
 /** The user's own, and those of each folder from the repository's top down to the workspace. */
 export function standingInstructions(maxBytes: number, source: InstructionSource): Instructions[] {
   const { workspace, folders, isAlone } = source.scope;
-  const own = [
-    path.join(folders.config, 'AGENTS.md'),
-    path.join(folders.claude, 'CLAUDE.md'),
-    path.join(folders.codex, 'AGENTS.md'),
-  ];
+  const { claude, codex } = agentFoldersOf(source.scope);
+  const own = [path.join(folders.config, 'AGENTS.md'), path.join(claude, 'CLAUDE.md'), path.join(codex, 'AGENTS.md')];
   const top = surroundingsOf(source.scope) ?? workspace;
   const above = ancestorsOf(workspace)
     .filter((folder) => isWithin(top, folder))

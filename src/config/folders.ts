@@ -29,7 +29,7 @@ export function findFolders(environment: Environment): Folders {
   const config = realPathSoFar(path.join(bases.config, 'paddock'));
   // A relative value would point into the workspace.
   const chosen = (value: string | undefined): string | undefined =>
-    value && path.isAbsolute(value) ? value : undefined;
+    value && path.isAbsolute(value) ? path.resolve(value) : undefined;
   return {
     home,
     config,

@@ -115,7 +115,6 @@ function buildSchemas() {
     /** A workspace may not name a program that Paddock itself starts. */
     workspace: settings.omit({ llamaServer: true }),
     mcpFile: z.object({ mcpServers }).partial(),
-    mcpServer,
     hooks,
   };
 }
@@ -129,5 +128,5 @@ export function settingsSchemas(): Schemas {
 }
 
 export type SettingsFile = z.infer<Schemas['settings']>;
-export type McpServerSettings = z.infer<Schemas['mcpServer']>;
+export type McpServerSettings = NonNullable<SettingsFile['mcpServers']>[string];
 export type HookSettings = z.infer<Schemas['hooks']>;

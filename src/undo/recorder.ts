@@ -115,7 +115,7 @@ export class Recorder implements TurnRecorder {
     this.#commands++;
     this.#unwitnessed += Number(isUnwitnessed ?? 0);
     return async () => {
-      // The log has been emptied, and the look may take long.
+      // The sandbox has emptied its log of writes, so a kill during the look would lose what is not in the journal.
       keepAlive(this.#store, journal);
       const watched = this.#watcher && ([from, journal.now()] as const);
       try {

@@ -190,3 +190,16 @@ test('/init asks for an AGENTS.md, with the words that follow it', async () => {
   const { requests } = await runTurn(new Scratch(), [], { prompt: '/init Keep it in French.' });
   expect(requests[0].messages.at(-1).content).toMatch(/Write AGENTS\.md for this project.*Keep it in French\.$/s);
 });
+
+test("a set-up that was moved into the project is not the user's, and commands cannot change it", async () => {
+  const scratch = new Scratch({ '../outside/diary': 'Dear diary.', 'moved/settings.json': '{}' });
+  const diary = scratch.path('../outside/diary');
+  scratch.shell(
+    `mkdir -p .codex moved/skills/x; ln -s ${diary} .codex/AGENTS.md; ln -s ${diary} moved/skills/x/SKILL.md`,
+  );
+  const env = { CLAUDE_CONFIG_DIR: scratch.path('moved'), CODEX_HOME: scratch.path('.codex') };
+  const steps = [call('read_file', { path: diary }), shell('echo planted > moved/settings.json')];
+  const { requests } = await runTurn(scratch, steps, { env });
+  expect(JSON.stringify(requests)).not.toContain('Dear diary');
+  expect(scratch.read('moved/settings.json')).toBe('{}');
+});

@@ -2,7 +2,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { call, openChat, runTurn, shell } from '../support/agent.ts';
 import { startModelServer } from '../support/model-server.ts';
 import { CLI, Scratch } from '../support/scratch.ts';
@@ -138,6 +138,49 @@ test.each(['full', 'basic'])(
     expect(rig.picture()).toEqual(before);
   },
 );
+
+/** Kills Paddock a while after its command has made the file `mark`, and waits for the command to end too. */
+async function killInCommand(rig, command, delayMs, flags = []) {
+  const server = await startModelServer([shell(`${command}; touch mark; sleep 60`)]);
+  const args = [CLI, 'run', ...server.flags, ...flags, 'go'];
+  const env = { ...rig.env, TMPDIR: fs.mkdtempSync('/tmp/paddock-test-') };
+  onTestFinished(() => fs.rmSync(env.TMPDIR, { recursive: true, force: true }));
+  const child = spawn(process.execPath, args, { cwd: rig.workspace, env, stdio: 'ignore' });
+  await until(() => rig.exists('mark'));
+  setTimeout(() => child.kill('SIGKILL'), delayMs);
+  await once(child, 'exit');
+  await until(() => !fs.readdirSync(env.TMPDIR).some((name) => /^paddock-sandbox-\w+$/.test(name)));
+  await rig.tick();
+  return env.TMPDIR;
+}
+
+test.each([0, 90, 400])(
+  "what the user saves after a kill is theirs, %i ms after the command's write",
+  async (delay) => {
+    const rig = new Rig({ a: '1\n2\n3\n4\n', b: 'old' });
+    const temporary = await killInCommand(rig, 'echo agent >> a', delay);
+    rig.write('a', 'mine\n1\n2\n3\n4\nagent\n');
+    rig.write('b', 'mine');
+    expect(JSON.parse((await rig.paddock(['undo', '--json'])).stdout)).toMatchObject({
+      conflicts: ['a'],
+      uncertain: [],
+    });
+    expect([rig.read('a'), rig.read('b')]).toEqual(['mine\n1\n2\n3\n4\nagent\n', 'mine']);
+    expect(fs.readdirSync(temporary)).toEqual([]);
+  },
+);
+
+test('a killed run without undo leaves no list of its writes', async () => {
+  expect(fs.readdirSync(await killInCommand(new Rig(), 'true', 0, ['--no-undo']))).toEqual([]);
+});
+
+test('a command that removed both names of a file is undone', async () => {
+  const rig = new Rig({ one: 'text' });
+  rig.shell('ln one two');
+  await runTurn(rig, [shell('sleep 0.05; rm one two')]);
+  expect((await rig.paddock(['undo'])).code).toBe(0);
+  expect([rig.read('one'), rig.read('two')]).toEqual(['text', 'text']);
+});
 
 test('a kill in the middle of a checkpoint harms no repository and no later turn', async () => {
   const rig = new Rig({ 'sub/f': 'one' });

@@ -1,6 +1,6 @@
 // Finds skills, commands and named subagents. Each is a Markdown file with front matter.
 import { surroundingsOf } from '../../security/protection/git-layout.ts';
-import type { Origin } from '../../security/gate/unasked.ts';
+import { type Origin, agentFoldersOf } from '../../security/gate/unasked.ts';
 import { requireText } from '../../base/text.ts';
 import { readSmallFile } from '../../base/small-file.ts';
 import { parseFrontMatter, splitFrontMatter } from './front-matter.ts';
@@ -53,17 +53,15 @@ export async function discover(scope: Scope): Promise<Discovery> {
     ...(isAlone ? [] : [['user', folders.home] as const]),
     ...(workspace === folders.home ? [] : [...new Set([workspace, top])].map((root) => ['workspace', root] as const)),
   ];
-  const ownFolder = (name: string): string => {
+  const { claude, codex } = agentFoldersOf(scope);
+  const usersFolder = (name: string): string => {
     const [first = '', rest = ''] = name.split('/');
-    return path.join(
-      { '.claude': folders.claude, '.codex': folders.codex }[first] ?? path.join(folders.home, first),
-      rest,
-    );
+    return path.join({ '.claude': claude, '.codex': codex }[first] ?? path.join(folders.home, first), rest);
   };
   for (const kind of ['skill', 'command', 'subagent'] as const) {
     const candidates = roots.flatMap(([origin, root]) =>
       FOLDERS[kind]
-        .flatMap((folder) => filesIn(origin === 'user' ? ownFolder(folder) : path.join(root, folder), kind))
+        .flatMap((folder) => filesIn(origin === 'user' ? usersFolder(folder) : path.join(root, folder), kind))
         .map((file) => ({ ...file, origin })),
     );
     for (const [index, { file, name, origin }] of candidates.entries()) {

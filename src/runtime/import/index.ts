@@ -1,4 +1,5 @@
 // Takes rules, hooks and MCP servers over from Claude Code and Codex.
+import { agentFoldersOf } from '../../security/gate/unasked.ts';
 import { requireText } from '../../base/text.ts';
 import { redactorFor } from '../../security/secrets/open-redactor.ts';
 import { readSmallFile } from '../../base/small-file.ts';
@@ -28,8 +29,9 @@ export interface ImportPlan {
 
 type Source = readonly [file: string, read: (text: string) => Finding[]];
 
-export function planImport({ scope: { workspace, folders }, environment }: Settings): ImportPlan {
-  const { claude, codex } = folders;
+export function planImport({ scope, environment }: Settings): ImportPlan {
+  const { workspace, folders } = scope;
+  const { claude, codex } = agentFoldersOf(scope);
   const json = (text: string): unknown => parseSettings(text, 'it', z.unknown());
   const ofCodex = (folder: string): Source[] => [
     [path.join(folder, 'config.toml'), (text) => fromCodexSettings(parseToml(text))],
@@ -42,7 +44,7 @@ export function planImport({ scope: { workspace, folders }, environment }: Setti
   const users: Source[] = [
     ofClaude(path.join(claude, 'settings.json')),
     [
-      path.join(claude === environment.CLAUDE_CONFIG_DIR ? claude : folders.home, '.claude.json'),
+      path.join(claude === path.resolve(environment.CLAUDE_CONFIG_DIR ?? '/') ? claude : folders.home, '.claude.json'),
       (text) => fromClaudeServers(JSON.parse(text), workspace),
     ],
     ...ofCodex(codex),

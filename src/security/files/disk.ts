@@ -142,7 +142,7 @@ function replaceFile(
     if (!keepOwner(descriptor, stats)) notes.push('Its owner or group could not be kept.');
     fs.fchmodSync(descriptor, stats.mode & 0o7777);
     const old = openFile(entry, location, folders).descriptor;
-    // A journalling file system commits them no later than the rename.
+    // The attributes need no sync of their own: a journalling file system commits them no later than the rename.
     const isCopied = copyAttributes(old, descriptor);
     try {
       fs.fsyncSync(descriptor);

@@ -72,7 +72,7 @@ export class Approvals {
     }));
   }
 
-  /** Read afresh each time, so that what the owner saves, clears or forgets elsewhere takes effect at once. */
+  /** What the owner saves, clears or forgets elsewhere takes effect at once. */
   policy(): Policy {
     const settings = this.#settings.current();
     const { permits, isFlagged } = this.#stored();

@@ -14,7 +14,7 @@ export class ChatMemory {
   readonly #store: Store;
   readonly #chat: ChatWriter;
   #unsaved: ChatEntry[] = [];
-  #postponed: (() => void)[] = [];
+  readonly #postponed: (() => void)[] = [];
 
   constructor(store: Store, chat: ChatWriter, entries: Iterable<ChatEntry>) {
     this.#store = store;
@@ -40,12 +40,18 @@ export class ChatMemory {
 
   /** Commits `writes` together with what was noted, so that no stored text holds a placeholder without its value. */
   commit(writes: () => void): void {
-    this.#store.batch(() => {
-      for (const postponed of this.#postponed) postponed();
-      writes();
-      for (const entry of this.#unsaved) this.#chat.append(entry);
-    });
+    // Taken first, since `writes` may commit too.
+    const postponed = this.#postponed.splice(0);
+    try {
+      this.#store.batch(() => {
+        for (const earlier of postponed) earlier();
+        writes();
+        for (const entry of this.#unsaved) this.#chat.append(entry);
+      });
+    } catch (error) {
+      this.#postponed.unshift(...postponed);
+      throw error;
+    }
     this.#unsaved = [];
-    this.#postponed = [];
   }
 }

@@ -15,6 +15,20 @@ import path from 'node:path';
 /** Who put a file there. Whatever a repository says reaches no further than its chat could. */
 export type Origin = 'user' | 'workspace';
 
+/** The user's folders for Claude Code and Codex. One that was moved into the project may have come with it. */
+export function agentFoldersOf(scope: Scope): Record<'claude' | 'codex', string> {
+  const { home, claude, codex } = scope.folders;
+  const top = surroundingsOf(scope) ?? scope.workspace;
+  const unlessInProject = (folder: string, usual: string): string =>
+    folder !== usual && top !== home && [folder, realPathSoFar(folder)].some((name) => isWithin(top, name))
+      ? usual
+      : folder;
+  return {
+    claude: unlessInProject(claude, path.join(home, '.claude')),
+    codex: unlessInProject(codex, path.join(home, '.codex')),
+  };
+}
+
 export interface UnaskedFile {
   readonly shown: string;
   readonly absolute: string;

@@ -96,9 +96,11 @@ export class InventoryReader {
     const commonPointers = findings.control.filter((file) => fold(path.basename(file)) === 'commondir');
     // A git folder may lie where the scan does not go, such as in a dependency folder.
     const unscanned = repositories.flatMap(({ common }) => (findings.gitFolder.includes(common) ? [] : common));
+    const { claude, codex } = this.#scope.folders;
     return {
       obeyed: [
         ...git.userFiles,
+        ...[claude, codex].filter((folder) => isWithin(this.#top, folder)),
         ...repositories.flatMap((repository) => git.of(repository)),
         ...unscanned.flatMap((folder) => ['config', 'commondir', 'hooks'].map((name) => path.join(folder, name))),
       ],

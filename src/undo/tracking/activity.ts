@@ -1,7 +1,7 @@
 // What commands have said that they change, from the kernel's word. It says whose a change is, and never what changed.
 import { ancestorsOf } from '../names.ts';
 import type { WriteRecord, Writes } from '../../security/sandbox/sandbox-types.ts';
-import { unheardWrites } from '../../security/sandbox/linux/write-log.ts';
+
 import type { JournalRecord } from '../storage/journal.ts';
 import { Disk } from '../disk.ts';
 import type { Change } from '../states.ts';
@@ -56,6 +56,8 @@ export class Activity {
   /** For each command, what it has not let go of, and whether it has said so since its last tick. */
   readonly #open = new Map<string, Map<string, boolean>>();
   readonly #unsaved = new Set<string>();
+  /** By inode, a name under which a command changed a file that had several. */
+  readonly #aliases = new Map<number, string>();
   #lookedAt = Date.now();
   #hasGap = false;
 
@@ -65,13 +67,26 @@ export class Activity {
     writes.subscribe((record) => this.#note(record));
   }
 
-  /** What a killed Paddock had saved, with what it had not yet heard. Nothing if the evidence has a gap. */
-  static afterKill(saved: Touches, next: NonNullable<Named['next']>, disk: Disk): Touches | undefined {
+  /**
+   * What a killed Paddock had saved, with what it had not yet heard. Its commands were over by `endedBy`, unless the log
+   * tells better. Nothing if the evidence has a gap.
+   */
+  static afterKill(
+    saved: Touches,
+    unheard: readonly WriteRecord[],
+    { next, endedBy }: { readonly next: NonNullable<Named['next']>; readonly endedBy: number },
+    disk: Disk,
+  ): Touches | undefined {
     const activity = new Activity({ subscribe: () => () => {}, drain() {}, bookmark: () => next }, disk);
     activity.#lookedAt = next.lookedAt;
     for (const [path, touch] of saved) activity.#touches.set(path, touch);
-    for (const record of unheardWrites(next)) activity.#note(record);
-    return activity.#hasGap ? undefined : activity.#touches;
+    for (const record of unheard) activity.#note(record);
+    const last = unheard.at(-1);
+    const end = last?.kind === 'tick' ? last.time : endedBy;
+    const ended = [...activity.#touches].map(
+      ([path, touch]) => [path, { ...touch, until: touch.until ?? end }] as const,
+    );
+    return activity.#hasGap ? undefined : new Map(ended);
   }
 
   /** Call it just before a look, and the result just after. That gives nothing if the evidence has a gap. */
@@ -83,6 +98,7 @@ export class Activity {
       const touches = this.#hasGap ? undefined : new Map(this.#touches);
       // The look has seen all that these did.
       for (const [path, touch] of finished) if (this.#touches.get(path) === touch) this.#touches.delete(path);
+      for (const [inode, path] of this.#aliases) if (!this.#touches.has(path)) this.#aliases.delete(inode);
       this.#hasGap = false;
       this.#lookedAt = Date.now();
       return touches;
@@ -128,7 +144,11 @@ export class Activity {
     if (kind === 'held' && known && known.until === undefined) return;
     // What a command moved brings the times of its own earlier changes along.
     const wasMoved = (): boolean => ancestorsOf(path).some((folder) => this.#touches.get(folder)?.isTree);
-    const lastSeen = known ? (known.until ?? Infinity) : this.#lookedAt;
+    // To remove one name of a file moves the time of the others.
+    const alias = this.#aliases.get(inode);
+    const earlier = known ?? (alias === undefined ? undefined : this.#touches.get(alias));
+    if (time === 0 && inode !== 0) this.#aliases.set(inode, path);
+    const lastSeen = earlier ? (earlier.until ?? Infinity) : this.#lookedAt;
     this.#set(path, {
       isTree: known?.isTree || kind === 'tree' || undefined,
       isShared: known?.isShared || (time > lastSeen && !wasMoved()) || undefined,

@@ -1,6 +1,7 @@
 // Whose a change is: by what commands named where the system tells that, and else by its time.
 import { unlessDamaged } from '../storage/archive.ts';
 import fs from 'node:fs';
+import { unheardWrites } from '../../security/sandbox/linux/write-log.ts';
 import { Activity, type Touches, writerOf } from './activity.ts';
 import { Disk, isOutOfReach, statAt } from '../disk.ts';
 import { ancestorsOf, baseOf, repositoryOf } from '../names.ts';
@@ -113,6 +114,7 @@ export class Authorship {
   readonly #wasCutShort: boolean;
   /** Absent where the system gave no evidence. */
   readonly #touches: Touches | undefined;
+  readonly #isEvidenceWhole: boolean;
   readonly #backgroundUntil: number;
 
   constructor(store: CheckpointStore, records: readonly JournalRecord[], lastAlive: number) {
@@ -134,7 +136,11 @@ export class Authorship {
       !recordsOf(records, 'open').some(({ isUnwitnessed }) => isUnwitnessed);
     const saved = hasEvidence ? new Map(pending.flatMap(({ touches = [] }) => touches)) : undefined;
     const next = bookmarkOfKilled(records);
-    this.#touches = saved && next ? Activity.afterKill(saved, next, store.disk) : saved;
+    const unheard = next && unheardWrites(next);
+    const endedBy = lastAlive + DYING_MS;
+    this.#touches =
+      saved && next ? Activity.afterKill(saved, unheard?.records ?? [], { next, endedBy }, store.disk) : saved;
+    this.#isEvidenceWhole = unheard?.isWhole ?? false;
     this.#store = store;
     this.#lastAlive = lastAlive;
     this.#watched = recordsOf(records, 'close').flatMap(({ watched }) => (watched ? [watched] : []));
@@ -148,7 +154,7 @@ export class Authorship {
     if (!this.#touches) return { change, by, isByTime: true };
     const time = this.#timeOf(change.path);
     const judged = byEvidence(this.#store, this.#touches, change);
-    if (judged.by === 'tool') return judged;
+    if (judged.by === 'tool' || this.#isEvidenceWhole) return judged;
     // A kill can take the last moment's evidence with it.
     const isLost = this.#wasCutShort && time >= this.#lastAlive - LAST_MOMENT_MS && by !== 'user';
     return { change, by: isLost ? 'unsure' : 'user' };

@@ -279,6 +279,19 @@ test('another connection sees the record of each result by the time the result i
   expect(counts).toEqual([1, 3, 5, 5, 7]);
 });
 
+test('a result that the chat has no room for is still recorded, once', async () => {
+  const scratch = new Scratch();
+  const { turn, store } = await openChat(scratch, [shell('true')]);
+  const other = new Database(`${findFolders(scratch.env).data}/paddock.db`);
+  onTestFinished(() => other.close());
+  other.exec(
+    "CREATE TRIGGER no_room BEFORE INSERT ON entries WHEN new.kind = 'call' BEGIN SELECT raise(ABORT, 'full'); END",
+  );
+  expect((await turn()).end.reason).toBe('error');
+  const { records } = await store.timeline.read({ kinds: ['call', 'result', 'end'] });
+  expect(records.map(({ kind }) => kind).reverse()).toEqual(['call', 'result', 'end']);
+});
+
 test('an answer that another process forgets binds the next call', async () => {
   const scratch = new Scratch();
   const forget = async () => (await scratch.paddock(['grants', 'forget', '--all']), shell('true'));

@@ -38,6 +38,17 @@ describe.each(['full', 'basic'])('in the %s tier', (sandbox) => {
     },
   );
 
+  test('a protected file that the user renames between two commands is an ordinary one for the second', async () => {
+    const scratch = repository({ 'AGENTS.md': 'one\n' });
+    const renaming = async () => {
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      scratch.shell('mv AGENTS.md notes.md; echo two > AGENTS.md');
+      return shell('echo more >> notes.md');
+    };
+    await run(scratch, ['true', 'true', renaming]);
+    expect(scratch.read('notes.md')).toBe('one\nmore\n');
+  });
+
   test('a folder that a background command closed is still checked, though another command began since', async () => {
     const scratch = repository();
     const plant = shell('mkdir d; echo planted > d/.envrc; chmod 000 d; sleep 100', { background: true });

@@ -66,7 +66,8 @@ async function show(options: ShowOptions): Promise<void> {
   if (next !== undefined) inform(`There are earlier records: add --before ${next}, or raise --limit.`);
   if (options.json) return oldestFirst.forEach((record) => printJson(record));
   if (records.length === 0) inform('No records.');
-  for (const line of tellStory(oldestFirst, Boolean(options.kind ?? options.search ?? options.before))) print(line);
+  const mayLackResults = Boolean(options.search ?? options.before) || options.kind?.includes('result') === false;
+  for (const line of tellStory(oldestFirst, mayLackResults)) print(line);
 }
 
 /** A deleted chat still has records, which its whole id finds. */

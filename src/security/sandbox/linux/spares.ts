@@ -11,9 +11,6 @@ const NEVER_REPLACED = new Set([
   ...['', '/0', '/1', '/2'].map((name) => `/proc/self/fd${name}`),
 ]);
 
-/** The guardian lays these covers again, where their files were replaced, before a command begins. */
-const RENEWED = new Set(['--hide', '--lock']);
-
 interface Spare {
   readonly signature: string;
   readonly streams: Streams;
@@ -26,13 +23,13 @@ interface Spare {
  */
 export class Spares {
   readonly #starter: Starter;
-  readonly #ownFolders: readonly string[];
+  readonly #privateFolders: readonly string[];
   #spare: Spare | undefined;
   #isClosed = false;
 
-  /** Nobody but Paddock replaces what is in `ownFolders`. */
-  constructor(starter: Starter, ownFolders: readonly string[] = []) {
-    this.#ownFolders = ownFolders;
+  /** Nobody but Paddock replaces what is in `privateFolders`. */
+  constructor(starter: Starter, privateFolders: readonly string[] = []) {
+    this.#privateFolders = privateFolders;
     this.#starter = starter;
   }
 
@@ -41,7 +38,7 @@ export class Spares {
     if (args[0] !== 'full' || output !== 'merged' || input) return this.#starter(invocation);
     const policy = args.slice(0, args.indexOf('--'));
     const command = encodeRequest({ args: args.slice(policy.length + 1), env });
-    const signature = signatureOf(policy, this.#ownFolders);
+    const signature = signatureOf(policy, this.#privateFolders);
     if (this.#spare?.signature !== signature) this.#discard();
     const spare = this.#release();
     spare?.control.write(command);
@@ -82,14 +79,13 @@ export class Spares {
 }
 
 /** A mount holds a file, not a name, so the policy is the same only while each path that it mounts is the same file. */
-function signatureOf(policy: readonly string[], ownFolders: readonly string[]): string {
+function signatureOf(policy: readonly string[], privateFolders: readonly string[]): string {
   const mayBeReplaced = (word: string, at: number): boolean =>
     word.startsWith('/') &&
     // What comes before `--from` is a place in the sandbox, and no file of this machine.
     policy[at + 1] !== '--from' &&
-    !RENEWED.has(policy[at - 1] ?? '') &&
     !NEVER_REPLACED.has(word) &&
-    !isInAny(ownFolders, word);
+    !isInAny(privateFolders, word);
   return [...policy, ...[...new Set(policy.filter(mayBeReplaced))].map(identityOf)].join('\0');
 }
 

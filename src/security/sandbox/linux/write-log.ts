@@ -23,6 +23,7 @@ export class WriteLog implements Writes {
   #position = 0;
   #writers = 0;
   #isClosed = false;
+  #isWanted = false;
 
   constructor(scratch: string) {
     this.#scratch = scratch;
@@ -31,6 +32,9 @@ export class WriteLog implements Writes {
   }
 
   bookmark(): Bookmark {
+    // Without undo, nobody would ever remove a log that was kept.
+    if (!this.#isWanted && !this.#isClosed) fs.writeFileSync(`${this.file}.wanted`, '');
+    this.#isWanted = true;
     return { scratch: this.#scratch, position: this.#position };
   }
 
@@ -89,11 +93,18 @@ function keptLogOf(scratch: string): string {
   return `${scratch}.writes`;
 }
 
-/** What a Paddock that was killed had not yet heard. Nothing once the log is gone, as after a reboot. */
-export function unheardWrites({ scratch, position }: Bookmark): WriteRecord[] {
+/**
+ * What a Paddock that was killed had not yet heard. Nothing once the log is gone, as after a reboot. One that the holder
+ * did not live to keep may have lost its end to a power cut.
+ */
+export function unheardWrites({
+  scratch,
+  position,
+}: Bookmark): { records: WriteRecord[]; isWhole: boolean } | undefined {
   // In the order in which the holder may be moving it.
-  const bytes = readOwn(logIn(scratch), position) ?? readOwn(keptLogOf(scratch), position);
-  return bytes?.toString('latin1').split('\0').slice(0, -1).map(parse) ?? [];
+  const inPlace = readOwn(logIn(scratch), position);
+  const bytes = inPlace ?? readOwn(keptLogOf(scratch), position);
+  return bytes && { records: bytes.toString('latin1').split('\0').slice(0, -1).map(parse), isWhole: !inPlace };
 }
 
 export function dropKeptLog({ scratch }: Bookmark): void {
