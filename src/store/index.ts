@@ -4,6 +4,7 @@ import { cipherOf } from './cipher.ts';
 import type { Core } from './core.ts';
 import type { Keyring } from './keys/keyring.ts';
 import { type StoreOptions, openCore } from './open.ts';
+import { tagWith } from './sealing-keys.ts';
 import type { Sealer, Store } from './store-types.ts';
 import { createValues } from './values.ts';
 
@@ -47,7 +48,8 @@ function sealerOf(keyring: Keyring): Sealer {
   return {
     seal: (plain, context) => keyring.seal(plain, ['file', context]),
     open: (sealed, context) => keyring.open(sealed, ['file', context]),
-    tag: (data) => createHmac('sha256', keyring.rotatingKey('content')).update(data).digest('base64url').slice(0, 22),
+    tag: (data) => tagWith(keyring.rotatingKey('content'), data),
+    keys: () => keyring.sealingKeys(),
     openFormatOne: (sealed, context) => cipherOf(keyring.lastingKey('sealer')).open(sealed, ['file', context]),
     fingerprint: (data) => createHmac('sha256', keyring.lastingKey('fingerprints')).update(data).digest('hex'),
   };

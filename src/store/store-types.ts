@@ -1,3 +1,4 @@
+import type { KeyObject } from 'node:crypto';
 import type { Check } from '../protocol/events.ts';
 import type { Json } from '../base/json.ts';
 import type { Refused } from '../protocol/calls.ts';
@@ -213,6 +214,14 @@ export interface Sealer {
   fingerprint(data: string | Uint8Array): string;
   /** A keyed hash that changes with the key, so that an old key cannot test a guess at new content. */
   tag(data: string | Uint8Array): string;
+  /** Those that `seal` and `tag` use now, for another thread. */
+  keys(): SealingKeys;
+}
+
+export interface SealingKeys {
+  readonly generation: number;
+  readonly data: KeyObject;
+  readonly tags: KeyObject;
 }
 
 /** Every write is committed when its call returns, unless it is inside `batch`. */

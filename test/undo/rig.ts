@@ -1,14 +1,18 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { createDecipheriv, createHmac, createSecretKey } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { cipherOf } from '../../src/store/cipher.ts';
+import { GENERATION_BYTES, sealerWith } from '../../src/store/sealing-keys.ts';
 import { Database } from '../../src/store/sqlite.ts';
 import { openCheckpoints } from '../../src/undo/index.ts';
 import { Scratch } from '../support/scratch.ts';
 
 const KEY = Buffer.alloc(32, 7);
 
-function open(sealed, context) {
+const KEYS = { generation: 1, data: createSecretKey(KEY), tags: createSecretKey(Buffer.alloc(32, 8)) };
+
+function openFormatOne(sealed, context) {
   try {
     const cipher = createDecipheriv('aes-256-gcm', KEY, sealed.subarray(0, 12)).setAAD(Buffer.from(context));
     cipher.setAuthTag(sealed.subarray(-16));
@@ -20,14 +24,10 @@ function open(sealed, context) {
 
 /** A sealer with a fixed key, so that the committed fixture opens. */
 export const sealer = {
-  seal(plain, context) {
-    const nonce = randomBytes(12);
-    const cipher = createCipheriv('aes-256-gcm', KEY, nonce).setAAD(Buffer.from(context));
-    return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
-  },
-  open,
-  openFormatOne: open,
-  tag: (data) => createHmac('sha256', KEY).update('tag').update(data).digest('hex').slice(0, 22),
+  ...sealerWith(KEYS),
+  keys: () => KEYS,
+  open: (sealed, context) => cipherOf(KEY).open(sealed.subarray(GENERATION_BYTES), ['file', context]),
+  openFormatOne,
   fingerprint: (data) => createHmac('sha256', KEY).update(data).digest('hex'),
 };
 
@@ -59,7 +59,9 @@ export class Rig extends Scratch {
   /** All the content that the key opens. */
   blobs() {
     const database = new Database(`${this.store}/blobs.db`);
-    const contents = database.all('SELECT * FROM blobs').map(({ id, sealed }) => open(sealed, `checkpoint blob ${id}`));
+    const contents = database
+      .all('SELECT * FROM blobs')
+      .map(({ id, sealed }) => sealer.open(sealed, `checkpoint blob ${id}`));
     database.close();
     return contents.join('\n');
   }

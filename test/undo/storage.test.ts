@@ -1,9 +1,10 @@
+import { createSecretKey } from 'node:crypto';
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ReadAhead } from '../../src/undo/tracking/read-ahead.ts';
-import { Rig } from './rig.ts';
+import { Rig, sealer } from './rig.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const FIXTURE = `${import.meta.dirname}/../fixtures/checkpoints/format-1.tar.gz`;
@@ -265,7 +266,7 @@ describe('checkpoints of the first format', () => {
 describe('a checkpoint of many files', () => {
   function manyFiles() {
     const rig = new Rig(
-      Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`d${at % 7}/f${at}`, `${at}\n`.repeat(at)])),
+      Object.fromEntries(Array.from({ length: 2100 }, (_, at) => [`d${at % 7}/f${at}`, `${at}\n`.repeat(at % 600)])),
     );
     rig.shell(`head -c 262144 /dev/urandom > d1/limit; head -c 262145 /dev/urandom > d2/over; chmod 751 d3/f3
       ln d4/f4 d4/twin; ln -s f5 d5/link; printf odd > "d6/$(printf 'caf\\351')"`);
@@ -284,7 +285,7 @@ describe('a checkpoint of many files', () => {
     expect(rig.picture()).toEqual(before);
   });
 
-  test('is whole though the guardian dies halfway', async () => {
+  test('is whole though the reading stops halfway', async () => {
     const rig = manyFiles();
     const before = rig.picture();
     const { take } = ReadAhead.prototype;
@@ -295,7 +296,18 @@ describe('a checkpoint of many files', () => {
     });
     await rig.turn('rm -r d?');
     await rig.undo();
-    expect([taken > 600, rig.picture()]).toEqual([true, before]);
+    expect([taken > 2100, rig.picture()]).toEqual([true, before]);
+  });
+
+  test('stores nothing more under a key that is rotated meanwhile', async () => {
+    const rig = manyFiles();
+    const before = rig.picture();
+    const { keys } = sealer;
+    const useless = { generation: 0, data: createSecretKey(Buffer.alloc(32)), tags: keys().tags };
+    vi.spyOn(sealer, 'keys').mockReturnValueOnce(useless);
+    await rig.turn('rm -r d?');
+    await rig.undo();
+    expect(rig.picture()).toEqual(before);
   });
 
   test('opens no pipe, on which a program may be waiting', async () => {

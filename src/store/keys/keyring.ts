@@ -2,10 +2,11 @@ import { type KeyObject, createHmac, createPrivateKey, createSecretKey, hkdfSync
 import { PaddockError } from '../../base/errors.ts';
 import { type Cipher, KEY_BYTES, type Place, bytesOf, cipherOf } from '../cipher.ts';
 import { columns } from '../columns.ts';
+import { GENERATION_BYTES, sealWith } from '../sealing-keys.ts';
 import { type Database, damaged } from '../sqlite.ts';
+import type { SealingKeys } from '../store-types.ts';
 import { type KeySource, type Unlocked, readKeyringRow, unlock } from './master-key.ts';
 
-const GENERATION_BYTES = 4;
 const GENERATION = `SELECT ${columns({ generation: 'integer' })} FROM keyring`;
 
 export function subkey(key: Uint8Array, purpose: string): Buffer {
@@ -81,15 +82,19 @@ export class Keyring implements Cipher {
     if (!this.#isFresh) queueMicrotask(() => (this.#isFresh = false));
     this.#isFresh = true;
     const { generation } = this.#unlocked.row;
-    const prefix = Buffer.allocUnsafe(GENERATION_BYTES);
-    prefix.writeUInt32BE(generation);
-    return this.#dataCipher(generation).seal(plain, place, prefix);
+    return sealWith({ generation, data: this.#dataKey(generation) }, plain, place);
+  }
+
+  sealingKeys(): SealingKeys {
+    this.refresh();
+    const { generation } = this.#unlocked.row;
+    return { generation, data: this.#dataKey(generation), tags: this.rotatingKey('content') };
   }
 
   open(sealed: Uint8Array, place: Place): Buffer {
     const generation = sealed.length < GENERATION_BYTES ? 0 : Buffer.from(sealed.subarray(0, 4)).readUInt32BE();
     if (generation > this.#unlocked.row.generation && !this.refresh()) throw rotatedAway();
-    return this.#dataCipher(generation).open(sealed.subarray(GENERATION_BYTES), place);
+    return cipherOf(this.#dataKey(generation)).open(sealed.subarray(GENERATION_BYTES), place);
   }
 
   /**
@@ -117,12 +122,12 @@ export class Keyring implements Cipher {
     this.#source = source;
   }
 
-  #dataCipher(generation: number): Cipher {
+  #dataKey(generation: number): KeyObject {
     const key = this.#unlocked.content.dataKeys[generation - 1];
     if (key === undefined) throw damaged('stored data', 'it names a key that does not exist');
     const secret = this.#derived.get(key) ?? createSecretKey(key, 'base64url');
     this.#derived.set(key, secret);
-    return cipherOf(secret);
+    return secret;
   }
 }
 

@@ -1,15 +1,13 @@
 import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
-import zlib from 'node:zlib';
+
 import { PaddockError, systemCode } from '../../base/errors.ts';
 import { Database } from '../../store/sqlite.ts';
 import type { Sealer } from '../../store/store-types.ts';
+import { COMPRESSED_FROM_BYTES, openBlob, sealBlob } from './seal-blob.ts';
 
 /** A transaction keeps other processes waiting, so each is short. */
 const BATCH_BYTES = 4 * 1024 ** 2;
-/** Below this, compressing takes longer than storing. */
-const COMPRESSED_FROM_BYTES = 2048;
-const [PLAIN, DEFLATED] = [0, 1];
 
 /** Sealed pieces of content, by their keyed hash. What `put` was given is stored once `commit` returns. */
 export class Blobs {
@@ -18,7 +16,7 @@ export class Blobs {
   readonly #file: string;
   readonly #sealer: Sealer;
   readonly #maxBytes: number;
-  readonly #waiting = new Map<string, Buffer>();
+  readonly #waiting = new Map<string, Uint8Array>();
   #waitingBytes = 0;
   #connection: Database | undefined;
 
@@ -45,19 +43,18 @@ export class Blobs {
     if (content.length >= COMPRESSED_FROM_BYTES && this.#database.get('SELECT 1 FROM blobs WHERE id = :id', { id })) {
       return;
     }
-    if (this.#waitingBytes + content.length > Math.min(BATCH_BYTES, this.#maxBytes / 16)) {
+    this.putSealed(id, sealBlob(this.#sealer, id, content, compresses));
+  }
+
+  /** The same, for what `sealBlob` gave. */
+  putSealed(id: string, sealed: Uint8Array): void {
+    if (this.#waiting.has(id)) return;
+    if (this.#waitingBytes + sealed.length > Math.min(BATCH_BYTES, this.#maxBytes / 16)) {
       this.commit();
-      if (this.size + content.length > this.#maxBytes) {
+      if (this.size + sealed.length > this.#maxBytes) {
         throw new PaddockError('checkpoints_full', 'the checkpoints have reached their size limit');
       }
     }
-    const deflated =
-      compresses &&
-      content.length >= COMPRESSED_FROM_BYTES &&
-      zlib.deflateRawSync(content, { level: 1, chunkSize: content.length });
-    const parts =
-      deflated && deflated.length < content.length ? [Buffer.of(DEFLATED), deflated] : [Buffer.of(PLAIN), content];
-    const sealed = this.#sealer.seal(Buffer.concat(parts), `checkpoint blob ${id}`);
     this.#waiting.set(id, sealed);
     this.#waitingBytes += sealed.length;
   }
@@ -91,13 +88,12 @@ export class Blobs {
 
   /** Nothing for one that is missing or damaged. */
   read(id: string): Buffer | undefined {
-    let sealed: Buffer | undefined;
+    let sealed: Uint8Array | undefined;
     try {
       sealed =
         this.#waiting.get(id) ??
         this.#database.get<{ sealed: Buffer }>('SELECT sealed FROM blobs WHERE id = :id', { id })?.sealed;
-      const plain = sealed && this.#sealer.open(sealed, `checkpoint blob ${id}`);
-      if (plain) return plain[0] === DEFLATED ? zlib.inflateRawSync(plain.subarray(1)) : plain.subarray(1);
+      if (sealed) return openBlob(this.#sealer, id, sealed);
     } catch (error) {
       if (systemCode(error) !== 'database_damaged') throw error;
       if (!sealed) this.#remove();

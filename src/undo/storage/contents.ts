@@ -46,7 +46,7 @@ export function keepBytes(archive: Archive, content: Buffer, stores = true): Sto
   return keepLarge(archive, chunks, content.length, stores);
 }
 
-export function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
+function keepSmall({ blobs, sealer }: Archive, content: Buffer, stores: boolean, compresses: boolean): Stored {
   const hash = blobId(content, 'sha256');
   const blob = stores ? sealer.tag(hash) : undefined;
   if (blob) blobs.put(blob, content, compresses);

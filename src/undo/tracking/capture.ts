@@ -3,9 +3,16 @@ import fs from 'node:fs';
 import { systemCode } from '../../base/errors.ts';
 import { Disk, isGone, isOutOfReach } from '../disk.ts';
 import { baseOf, join, objectFolderOf, repositoryOf } from '../names.ts';
-import { ABSENT, type Origin, type State, type UncoveredReason, type UncoveredState } from '../states.ts';
+import {
+  ABSENT,
+  type FileState,
+  type Origin,
+  type State,
+  type UncoveredReason,
+  type UncoveredState,
+} from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { isGitIndex, keepFile, keepSmall } from '../storage/contents.ts';
+import { isGitIndex, keepFile } from '../storage/contents.ts';
 
 const { S_IFMT, S_IFDIR } = fs.constants;
 const REBUILDABLE_NAMES = new Set(
@@ -43,11 +50,12 @@ export function uncovered(reason: UncoveredReason, stats: fs.Stats): UncoveredSt
   return { kind: 'uncovered', reason, isFolder: stats.isDirectory(), identity: identityOf(stats), stamp };
 }
 
-type Facts = Pick<fs.Stats, 'mode' | 'ino' | 'nlink' | 'birthtimeMs' | 'mtimeMs'>;
+export type Facts = Pick<fs.Stats, 'mode' | 'ino' | 'nlink' | 'birthtimeMs' | 'mtimeMs'>;
 
-/** A small regular file, whole. */
-export interface ReadFile extends Facts {
-  readonly content: Buffer;
+/** A small regular file, whole, and ready to be stored. */
+export interface SealedFile extends Required<Pick<FileState, 'size' | 'hash' | 'blob'>> {
+  readonly facts: Facts;
+  readonly sealed: Uint8Array;
 }
 
 function modeOf(stats: Facts): number {
@@ -107,12 +115,13 @@ export function capture(
   }
 }
 
-/** As `capture`, for a file that has been read. Gives nothing where that must decide. */
-export function captureRead(store: CheckpointStore, path: string, file: ReadFile): State | undefined {
-  if (isGitIndex(path) || file.content.length > sizeLimit(store, path)) return undefined;
+/** As `capture`, for a file that has been read and sealed. Gives nothing where that must decide. */
+export function captureSealed(store: CheckpointStore, path: string, file: SealedFile): State | undefined {
+  const { facts, size, hash, blob } = file;
+  if (isGitIndex(path) || size > sizeLimit(store, path)) return undefined;
   try {
-    const stored = keepSmall(store, file.content, true, !objectFolderOf(path));
-    return { kind: 'file', mode: modeOf(file), ...stored, ...originOf(file) };
+    store.blobs.putSealed(blob, file.sealed);
+    return { kind: 'file', mode: modeOf(facts), size, hash, blob, ...originOf(facts) };
   } catch (error) {
     if (systemCode(error) === 'checkpoints_full') return undefined;
     throw error;

@@ -1,72 +1,86 @@
-// Has the guardian read many small files while Paddock seals them (guardian/bulk.c).
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import type { Readable, Writable } from 'node:stream';
+// Has a large checkpoint's small files read and sealed beside the main thread (sealing-worker.ts).
+import { on } from 'node:events';
+import path from 'node:path';
+import type { Worker } from 'node:worker_threads';
+import { runningDist } from '../../config/running-release.ts';
 import { findGuardian } from '../../security/sandbox/linux/guardian.ts';
-import { MAX_CHUNK_BYTES } from '../storage/chunks.ts';
-import type { ReadFile } from './capture.ts';
+import type { Sealer, SealingKeys } from '../../store/store-types.ts';
+import { objectFolderOf } from '../names.ts';
+import type { CheckpointStore } from '../storage/checkpoint-store.ts';
+import type { SealedFile } from './capture.ts';
 
-/** Below this, starting the guardian takes longer than it saves. */
-const FROM_FILES = 500;
-const FACTS = ['mode', 'size', 'ino', 'nlink', 'birthtimeMs', 'mtimeMs'] as const;
-const FACTS_BYTES = FACTS.length * Float64Array.BYTES_PER_ELEMENT;
+/** Below this, starting the thread takes longer than it saves. */
+const FROM_FILES = 2000;
+
+export interface Job {
+  readonly guardian: string;
+  readonly paths: readonly string[];
+  readonly compresses: readonly boolean[];
+  readonly keys: SealingKeys;
+}
+
+export interface Batch {
+  /** Each with its place in `sealed`. */
+  readonly files: readonly ((Omit<SealedFile, 'sealed'> & Record<'start' | 'end', number>) | undefined)[];
+  readonly sealed: Uint8Array<ArrayBuffer>;
+}
 
 export class ReadAhead {
-  readonly #child: ChildProcessByStdio<Writable, Readable, null>;
-  readonly #pieces: AsyncIterator<Buffer, undefined>;
-  #pending: Buffer = Buffer.alloc(0);
+  readonly #worker: Worker;
+  readonly #batches: AsyncIterator<[Batch], undefined>;
+  readonly #sealer: Sealer;
+  readonly #generation: number;
+  #batch: Batch | undefined;
+  #taken = 0;
+  #hasEnded = false;
 
-  /** `paths` are absolute, with one character a byte. Nothing for a few, or without a guardian. */
-  static start(paths: readonly string[]): ReadAhead | undefined {
-    const guardian = paths.length >= FROM_FILES && findGuardian();
-    return guardian ? new ReadAhead(guardian, paths) : undefined;
-  }
-
-  private constructor(guardian: string, paths: readonly string[]) {
-    this.#child = spawn(guardian, ['read-files', String(MAX_CHUNK_BYTES)], {
-      stdio: ['pipe', 'pipe', 'ignore'],
+  /** Nothing for a few files, or without a guardian. */
+  static async start({ disk, sealer }: CheckpointStore, files: readonly string[]): Promise<ReadAhead | undefined> {
+    const guardian = files.length >= FROM_FILES && findGuardian();
+    if (!guardian) return undefined;
+    const { Worker } = await import('node:worker_threads');
+    const paths = files.map((file) => disk.absolute(file));
+    const job: Job = { guardian, paths, compresses: files.map((file) => !objectFolderOf(file)), keys: sealer.keys() };
+    const worker = new Worker(path.join(runningDist(), 'sealing-worker.mjs'), {
+      workerData: job,
       env: {},
+      execArgv: [],
     });
-    this.#child.on('error', () => {});
-    this.#child.stdin.on('error', () => {}).end(`${paths.join('\0')}\0`, 'latin1');
-    this.#pieces = this.#child.stdout[Symbol.asyncIterator]();
+    return new ReadAhead(worker, sealer, job.keys.generation);
   }
 
-  /** Whether all of the next file has come. */
+  private constructor(worker: Worker, sealer: Sealer, generation: number) {
+    this.#worker = worker.on('error', () => {});
+    this.#batches = on(worker, 'message', { close: ['exit'] }) as AsyncIterator<[Batch], undefined>;
+    this.#sealer = sealer;
+    this.#generation = generation;
+  }
+
+  /** Whether `take` can answer at once. */
   get isReady(): boolean {
-    return this.#pending.length >= FACTS_BYTES && this.#pending.length >= FACTS_BYTES + this.#fact('size');
+    return this.#hasEnded || this.#taken < (this.#batch?.files.length ?? 0);
   }
 
-  /** Until it is ready, or the guardian has ended. */
   async wait(): Promise<void> {
     while (!this.isReady) {
-      const { value } = await this.#pieces.next().catch(() => ({ value: undefined }));
-      if (!value) return;
-      this.#pending = Buffer.concat([this.#pending, value]);
+      const { value } = await this.#batches.next().catch(() => ({ value: undefined }));
+      [this.#batch, this.#taken] = [value?.[0], 0];
+      // After a rotation, nothing more may be stored under the old key.
+      if (value && this.#sealer.keys().generation === this.#generation) this.#worker.postMessage(true);
+      else this.close();
     }
   }
 
-  /** The next of the paths. Nothing where the guardian did not read it, for whatever reason. */
-  take(): ReadFile | undefined {
-    if (!this.isReady) return undefined;
-    const end = FACTS_BYTES + this.#fact('size');
-    const file = {
-      content: this.#pending.subarray(FACTS_BYTES, end),
-      mode: this.#fact('mode'),
-      ino: this.#fact('ino'),
-      nlink: this.#fact('nlink'),
-      birthtimeMs: this.#fact('birthtimeMs'),
-      mtimeMs: this.#fact('mtimeMs'),
-    };
-    this.#pending = this.#pending.subarray(end);
-    return file.mode === 0 ? undefined : file;
+  /** The next of the files. Nothing where it was not read, for whatever reason. */
+  take(): SealedFile | undefined {
+    const file = this.#batch?.files[this.#taken++];
+    return file && this.#batch && { ...file, sealed: this.#batch.sealed.subarray(file.start, file.end) };
   }
 
   close(): void {
-    this.#child.stdout.destroy();
-    this.#child.kill();
-  }
-
-  #fact(name: (typeof FACTS)[number]): number {
-    return this.#pending.readDoubleLE(FACTS.indexOf(name) * Float64Array.BYTES_PER_ELEMENT);
+    [this.#batch, this.#hasEnded] = [undefined, true];
+    this.#worker.postMessage(false);
+    void this.#batches.return?.();
+    this.#worker.unref();
   }
 }

@@ -5,7 +5,7 @@ import { counted, formatBytes, grouped } from '../../base/wording.ts';
 import { join } from '../names.ts';
 import { ABSENT, type Change, type State, isWorthRecording } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { NO_STAMP, capture, captureRead } from './capture.ts';
+import { NO_STAMP, capture, captureSealed } from './capture.ts';
 import { ReadAhead } from './read-ahead.ts';
 import { type Listing, type Tree, entriesOf, listingOf } from './tree.ts';
 import { type Finding, Walk, type WalkOptions } from './walk.ts';
@@ -30,10 +30,9 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
   const progress = new Progress(store, walk, options);
   const listings = new Map<string, Listing>();
   const changes: Change[] = [];
-  const reader = ReadAhead.start(
-    walk.folders.flatMap(({ folder, findings }) =>
-      findings.filter(isUnreadFile).map(({ name }) => store.disk.absolute(join(folder, name))),
-    ),
+  const reader = await ReadAhead.start(
+    store,
+    walk.folders.flatMap(({ folder, findings }) => findings.filter(isUnreadFile).map(({ name }) => join(folder, name))),
   );
   let release: (() => void) | undefined;
   try {
@@ -47,7 +46,7 @@ export async function refresh(store: CheckpointStore, tree: Tree, options: Refre
         const before = entries.get(finding.name)?.state ?? ABSENT;
         if (isUnreadFile(finding) && reader?.isReady === false) await reader.wait();
         const read = isUnreadFile(finding) && reader?.take();
-        const after = (read && captureRead(store, path, read)) || stateOf(store, path, finding, before);
+        const after = (read && captureSealed(store, path, read)) || stateOf(store, path, finding, before);
         const wasMissed = typeof finding.state === 'string' && (after.kind === 'absent' || after.kind === 'uncovered');
         isWhole &&= !wasMissed;
         entries.set(finding.name, { stamp: wasMissed ? NO_STAMP : finding.stamp, state: after });
