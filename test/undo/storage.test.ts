@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ReadAhead } from '../../src/undo/tracking/read-ahead.ts';
+import { runTurn, shell } from '../support/agent.ts';
 import { Rig, sealer } from './rig.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -282,6 +283,14 @@ describe('a checkpoint of many files', () => {
     expect(opens.mock.calls.filter(([file]) => /\/f\d+$/.test(String(file)))).toEqual([]);
     await rig.turn('rm -r d?');
     await rig.undo();
+    expect(rig.picture()).toEqual(before);
+  });
+
+  test("opens with the store's own keys, in the built program", async () => {
+    const rig = manyFiles();
+    const before = rig.picture();
+    await runTurn(rig, [shell('rm -r d?')]);
+    expect((await rig.paddock(['undo'])).code).toBe(0);
     expect(rig.picture()).toEqual(before);
   });
 
