@@ -94,14 +94,19 @@ static double milliseconds_of(struct statx_timestamp time) {
   return milliseconds((struct timespec){time.tv_sec, time.tv_nsec});
 }
 
+// Follows no link, and does not wait at a pipe.
+static int open_to_read(int root, const char *path) {
+  struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_NOCTTY, .resolve = RESOLVE_NO_SYMLINKS};
+  return syscall(SYS_openat2, root, path, &how, sizeof how);
+}
+
 // Each word is the path of a file. Prints six numbers for each, and then its content. All are zero for one that is not
 // a whole, regular file of at most that size, with no link on the way to it.
 int print_files(size_t max_bytes) {
   read_words();
   char *content = allocate(NULL, max_bytes + 1, 1);
-  struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_NOCTTY, .resolve = RESOLVE_NO_SYMLINKS};
   for (size_t index = 0; index < word_count && !ferror(stdout); index++) {
-    int from = syscall(SYS_openat2, AT_FDCWD, words[index], &how, sizeof how);
+    int from = open_to_read(AT_FDCWD, words[index]);
     struct statx file;
     if (from < 0 || statx(from, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file) < 0 ||
         !S_ISREG(file.stx_mode) || file.stx_size > max_bytes ||
@@ -121,8 +126,7 @@ int print_files(size_t max_bytes) {
 }
 
 static void copy_file(size_t index) {
-  struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_NOCTTY, .resolve = RESOLVE_NO_SYMLINKS};
-  int from = syscall(SYS_openat2, source_root, words[index], &how, sizeof how);
+  int from = open_to_read(source_root, words[index]);
   struct stat file;
   bool is_read = fstat(from, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= MAX_COPIED_BYTES &&
                  read(from, contents[index] = allocate(NULL, file.st_size, 1), file.st_size + 1) == file.st_size;

@@ -57,7 +57,7 @@ export function instructionsIn(folder: string, maxBytes: number, source: Instruc
         ? 'the repository around this project'
         : `files in ${folder}/`;
   const folderOfRules = path.resolve(source.scope.workspace, folder, RULES);
-  const rules = (statOf(folderOfRules) ? listFolder(folderOfRules) : [])
+  const rules = listFolder(folderOfRules)
     .filter(({ name }) => name.endsWith('.md'))
     .map(({ name }) => `${RULES}/${name}`)
     .sort();

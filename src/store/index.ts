@@ -4,7 +4,7 @@ import { cipherOf } from './cipher.ts';
 import type { Core } from './core.ts';
 import type { Keyring } from './keys/keyring.ts';
 import { type StoreOptions, openCore } from './open.ts';
-import { tagWith } from './sealing-keys.ts';
+import { filePlace, tagWith } from './sealing-keys.ts';
 import type { Sealer, Store } from './store-types.ts';
 import { createValues } from './values.ts';
 
@@ -46,11 +46,11 @@ export function storeOf(core: Core): Store {
 
 function sealerOf(keyring: Keyring): Sealer {
   return {
-    seal: (plain, context) => keyring.seal(plain, ['file', context]),
-    open: (sealed, context) => keyring.open(sealed, ['file', context]),
+    seal: (plain, context) => keyring.seal(plain, filePlace(context)),
+    open: (sealed, context) => keyring.open(sealed, filePlace(context)),
     tag: (data) => tagWith(keyring.rotatingKey('content'), data),
     keys: () => keyring.sealingKeys(),
-    openFormatOne: (sealed, context) => cipherOf(keyring.lastingKey('sealer')).open(sealed, ['file', context]),
+    openFormatOne: (sealed, context) => cipherOf(keyring.lastingKey('sealer')).open(sealed, filePlace(context)),
     fingerprint: (data) => createHmac('sha256', keyring.lastingKey('fingerprints')).update(data).digest('hex'),
   };
 }

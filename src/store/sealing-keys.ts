@@ -5,6 +5,11 @@ import type { Sealer, SealingKeys } from './store-types.ts';
 
 export const GENERATION_BYTES = 4;
 
+/** The place of what is kept outside the database. */
+export function filePlace(context: string): Place {
+  return ['file', context];
+}
+
 /** The generation goes first, to tell which key opens the rest. */
 export function sealWith({ generation, data }: Omit<SealingKeys, 'tags'>, plain: Uint8Array, place: Place): Buffer {
   const prefix = Buffer.allocUnsafe(GENERATION_BYTES);
@@ -18,7 +23,7 @@ export function tagWith(key: SealingKeys['tags'], data: string | Uint8Array): st
 
 export function sealerWith(keys: SealingKeys): Pick<Sealer, 'seal' | 'tag'> {
   return {
-    seal: (plain, context) => sealWith(keys, plain, ['file', context]),
+    seal: (plain, context) => sealWith(keys, plain, filePlace(context)),
     tag: (data) => tagWith(keys.tags, data),
   };
 }

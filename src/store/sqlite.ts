@@ -52,7 +52,6 @@ export class Database {
   readonly #connection: Connection;
   readonly #statements = new Map<string, Statement>();
   #depth = 0;
-
   #closed = false;
   /** Why the outermost transaction is given up. Nothing more may be written in its name. */
   #abortedBy: unknown;

@@ -239,7 +239,6 @@ export interface Store {
    * recording a call and letting it change anything. Inside `batch`, it takes effect at the commit.
    */
   flush(): void;
-
   /** Paddock's own key material as text, for the redactor to learn. */
   ownSecrets(): string[];
   close(): void;

@@ -88,9 +88,8 @@ function filesIn(
   kind: Definition['kind'],
   above: readonly string[] = [],
 ): { file: string; name: string }[] {
-  // Most of these folders do not exist, and a failed listing is slow.
-  const entries = statOf(folder) ? listFolder(folder).filter(({ name }) => !name.startsWith('.')) : [];
-  return entries
+  return listFolder(folder)
+    .filter(({ name }) => !name.startsWith('.'))
     .sort((one, other) => (one.name < other.name ? -1 : 1))
     .flatMap((entry) => {
       const inner = path.join(folder, entry.name);

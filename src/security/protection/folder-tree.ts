@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, systemCode } from '../../base/errors.ts';
 import { grouped } from '../../base/wording.ts';
-import { isSecretFile } from '../secrets/secret-files.ts';
+import { SOURCE_EXTENSIONS, isSecretFile } from '../secrets/secret-files.ts';
 import { type IgnoreRules, type RuleFile, matchesAny } from './ignore-rules.ts';
 import {
   DEPENDENCY_FOLDERS,
@@ -21,7 +21,7 @@ type Kind = 'ignored' | 'secret' | 'protected' | 'control' | 'pointer' | 'gitFol
 export type Findings = Record<Kind, string[]> & { folders: string[]; problem?: string };
 
 /** Most files are source code, and no such name is protected or a secret file's. */
-const ORDINARY_FILE = /^[\w-][\w.-]*\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|php)$/;
+const ORDINARY_FILE = new RegExp(String.raw`^[\w-][\w.-]*\.(?:${SOURCE_EXTENSIONS})$`);
 
 interface Folder {
   readonly path: string;

@@ -81,7 +81,7 @@ export function projectFolder(workspace: string, home: string): string {
 /** The `.git` files of a repository's linked worktrees. Anyone may have written the list, so each must point back. */
 export function worktreePointers(common: string): string[] {
   const worktrees = path.join(common, 'worktrees');
-  return (statOf(worktrees) ? listFolder(worktrees) : []).flatMap(({ name }) => {
+  return listFolder(worktrees).flatMap(({ name }) => {
     const gitFolder = path.join(worktrees, name);
     const named = readPointer(path.join(gitFolder, 'gitdir'));
     const pointer = named && realPathSoFar(named);

@@ -62,7 +62,6 @@ export class Journal {
 
   /** Each record is removed once the loop's body has dealt with it. */
   *unfinished(): Generator<Unfinished> {
-    if (!statOf(this.#folder)) return;
     for (const { name } of listFolder(this.#folder)) {
       if (!name.startsWith(this.#prefix) || isAlive(Number.parseInt(name.slice(this.#prefix.length)))) continue;
       const file = path.join(this.#folder, name);

@@ -27,7 +27,8 @@ export function readWhole(file: string, maxBytes: number): Buffer | undefined {
 
 export function listFolder(folder: string): fs.Dirent[] {
   try {
-    return fs.readdirSync(folder, { withFileTypes: true });
+    // Many of the folders asked for do not exist, and a failed listing is slow.
+    return fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
   } catch {
     return [];
   }

@@ -2,7 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 
 const SAMPLE = /[._-](?:example|sample|template|tmpl|dist|defaults?|schema)(?:\.|$)|^(?:example|sample|template)[._-]/;
-const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|php|md)$/;
+/** As a pattern. No file that ends in one is a secret file. */
+export const SOURCE_EXTENSIONS = '[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|php';
+const SOURCE_CODE = new RegExp(String.raw`\.(?:${SOURCE_EXTENSIONS}|md)$`);
 const SECRET_NAME = new RegExp(
   [
     String.raw`^\.env(?:rc)?(?:[._-].*)?$|\.env$|^\.dev\.vars(?:\..*)?$|^\.flaskenv$`,

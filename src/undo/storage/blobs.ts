@@ -1,6 +1,5 @@
 import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
-
 import { PaddockError, systemCode } from '../../base/errors.ts';
 import { Database } from '../../store/sqlite.ts';
 import type { Sealer } from '../../store/store-types.ts';

@@ -27,8 +27,9 @@ export function isGitIndex(path: string): boolean {
 /** For a preview, nothing is stored. */
 export function keepFile(archive: Archive, file: OpenFile, previous: State, stores: boolean): FileState {
   const { path, mode, descriptor, size } = file;
-  const content = size <= MAX_CHUNK_BYTES || isGitIndex(path) ? readAt(descriptor, 0, size) : undefined;
-  const staged = isGitIndex(path) && content ? stagedDigest(content) : undefined;
+  const isIndex = isGitIndex(path);
+  const content = size <= MAX_CHUNK_BYTES || isIndex ? readAt(descriptor, 0, size) : undefined;
+  const staged = isIndex && content ? stagedDigest(content) : undefined;
   if (previous.kind === 'file' && previous.blob && staged && previous.staged === staged) return { ...previous, mode };
   const stored =
     content && size <= MAX_CHUNK_BYTES

@@ -10,6 +10,11 @@ import type { Change, State } from '../states.ts';
 /** `unsure`: the system gave no evidence while only a background process ran, or Paddock had just been killed. */
 export type Author = 'tool' | 'unsure' | 'user';
 
+/** Where the sandbox's log goes on, and the time of the last look. */
+export interface Resumption extends Bookmark {
+  readonly lookedAt: number;
+}
+
 export type JournalRecord =
   /** `time` is by the file system's clock. */
   | ({ readonly type: 'begin'; readonly time: number; readonly owner: string } & TurnIdentity)
@@ -31,8 +36,7 @@ export type JournalRecord =
       readonly type: 'named';
       readonly touches?: readonly (readonly [string, Touch])[];
       readonly isAfterLook?: boolean;
-      /** Where the sandbox's log goes on, and the time of the last look. */
-      readonly next?: Bookmark & { readonly lookedAt: number };
+      readonly next?: Resumption;
     }
   /** With `time`, by the file system's clock, the last background process ended after the turn had. */
   | { readonly type: 'background'; readonly running: boolean; readonly time?: number }

@@ -1,8 +1,7 @@
 // What commands have said that they change, from the kernel's word. It says whose a change is, and never what changed.
 import { ancestorsOf } from '../names.ts';
 import type { WriteRecord, Writes } from '../../security/sandbox/sandbox-types.ts';
-
-import type { JournalRecord } from '../storage/journal.ts';
+import type { JournalRecord, Resumption } from '../storage/journal.ts';
 import { Disk } from '../disk.ts';
 import type { Change } from '../states.ts';
 import type fs from 'node:fs';
@@ -74,7 +73,7 @@ export class Activity {
   static afterKill(
     saved: Touches,
     unheard: readonly WriteRecord[],
-    { next, endedBy }: { readonly next: NonNullable<Named['next']>; readonly endedBy: number },
+    { next, endedBy }: { readonly next: Resumption; readonly endedBy: number },
     disk: Disk,
   ): Touches | undefined {
     const activity = new Activity({ subscribe: () => () => {}, drain() {}, bookmark: () => next }, disk);
@@ -129,7 +128,7 @@ export class Activity {
     return { type: 'named', touches: [...this.#touches], isAfterLook: true, next: this.#next() };
   }
 
-  #next(): Named['next'] {
+  #next(): Resumption {
     return { ...this.#writes.bookmark(), lookedAt: this.#lookedAt };
   }
 

@@ -7,7 +7,14 @@ import { Disk, isOutOfReach, statAt } from '../disk.ts';
 import { ancestorsOf, baseOf, repositoryOf } from '../names.ts';
 import { type Change, isSame } from '../states.ts';
 import type { CheckpointStore } from '../storage/checkpoint-store.ts';
-import { type Author, type JournalRecord, openCalls, readJournal, recordsOf } from '../storage/journal.ts';
+import {
+  type Author,
+  type JournalRecord,
+  type Resumption,
+  openCalls,
+  readJournal,
+  recordsOf,
+} from '../storage/journal.ts';
 import { isAlive } from '../storage/presence.ts';
 
 /** How long after Paddock's last sign of life a change may still be its command's. */
@@ -95,7 +102,7 @@ export function isOutlived(records: readonly JournalRecord[]): boolean {
 }
 
 /** Where the log of writes goes on, if Paddock died while a command of this turn ran. */
-export function bookmarkOfKilled(records: readonly JournalRecord[]): Extract<JournalRecord, { type: 'named' }>['next'] {
+export function bookmarkOfKilled(records: readonly JournalRecord[]): Resumption | undefined {
   const [begin] = recordsOf(records, 'begin');
   const wasRunning =
     openCalls(records).some(({ states }) => !states) || recordsOf(records, 'background').at(-1)?.running;

@@ -170,8 +170,8 @@ test("a workspace's settings have no effect until /trust", async () => {
   await window.shows('  plan · ');
 });
 
-test('a first run finds a server on this machine, and two keys make it the default', async () => {
-  const scratch = new Scratch();
+/** On a port where a first run looks. */
+async function serveLocalModel() {
   await serve((request, response) => {
     if (request.method === 'POST') {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
@@ -179,6 +179,11 @@ test('a first run finds a server on this machine, and two keys make it the defau
     } else if (request.url === '/v1/models') response.end(JSON.stringify({ data: [{ id: 'local-coder' }] }));
     else response.writeHead(404).end();
   }, 1234);
+}
+
+test('a first run finds a server on this machine, and two keys make it the default', async () => {
+  const scratch = new Scratch();
+  await serveLocalModel();
   const window = startPaddock(scratch, []);
   await window.shows(/1\. .*ready at http:\/\/127\.0\.0\.1:1234/);
   await window.send(KEY.enter, 'local-coder answers');
@@ -212,13 +217,7 @@ test('a first run takes an address and a key, never shows the key, and asks agai
 test("a first run offers another agent's set-up, and takes it after a yes", async () => {
   const scratch = new Scratch();
   scratch.write(`${scratch.home}/.claude/settings.json`, JSON.stringify({ permissions: { deny: ['Bash(curl:*)'] } }));
-  await serve((request, response) => {
-    if (request.method === 'POST') {
-      response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.end(eventStream(chunk({ content: 'ready' }, 'stop'), '[DONE]'));
-    } else if (request.url === '/v1/models') response.end(JSON.stringify({ data: [{ id: 'local-coder' }] }));
-    else response.writeHead(404).end();
-  }, 1234);
+  await serveLocalModel();
   const window = startPaddock(scratch, []);
   await window.shows(/1\. .*ready at/);
   await window.begin(KEY.enter, 'Import them');

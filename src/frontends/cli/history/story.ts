@@ -22,7 +22,7 @@ const ANSWERS = new Map([
 ]);
 
 /** Tells records, oldest first. A heading starts each stretch of one day, asker and chat. A selection may lack results. */
-export function* tellStory(records: readonly TimelineRecord[], isSelection = false): Generator<string> {
+export function* tellStory(records: readonly TimelineRecord[], isSelection: boolean): Generator<string> {
   let heading: string | undefined;
   for (const episode of episodesOf(records)) {
     const { time, name, via, chat } = episode.record;
